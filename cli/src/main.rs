@@ -1,0 +1,47 @@
+//! The `fromset` command.
+
+mod commands;
+mod input;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// A state-machine compiler for events that arrive late, twice and out of order.
+#[derive(Parser)]
+#[command(name = "fromset", version, max_term_width = 100)]
+#[command(after_help = "Exit status: 0 for success, 1 for findings, 2 for a wrong call or unreadable input.")]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+/// How a command that did its job ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Exit {
+    Success,
+    Findings,
+}
+
+impl Exit {
+    fn findings_if(found: bool) -> Self {
+        if found { Self::Findings } else { Self::Success }
+    }
+}
+
+/// A command's own typed error: a wrong call, or input that cannot be read.
+type Error = Box<dyn std::error::Error + Send + Sync>;
+
+fn main() -> ExitCode {
+    match Cli::parse().command.run() {
+        Ok(Exit::Success) => ExitCode::SUCCESS,
+        Ok(Exit::Findings) => ExitCode::from(1),
+        Err(error) if error.is::<input::Findings>() => ExitCode::from(1),
+        Err(error) if output::is_closed_pipe(&*error) => ExitCode::SUCCESS,
+        Err(error) => {
+            output::say(format_args!("error: {error}"));
+            ExitCode::from(2)
+        }
+    }
+}

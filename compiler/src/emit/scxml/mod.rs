@@ -1,0 +1,1 @@
+//! SCXML export.

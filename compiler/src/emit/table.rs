@@ -1,0 +1,1 @@
+//! The matrix, for people and for programs.

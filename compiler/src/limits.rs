@@ -1,0 +1,16 @@
+//! The stated limits. Past one, the answer is a quick error that names it.
+
+/// Bytes of source.
+pub const SOURCE_BYTES: usize = 16 << 20;
+/// Brackets, blocks and states inside one another.
+pub const NESTING: usize = 64;
+/// Operators from the top of an expression to its deepest operand.
+pub const EXPRESSION_DEPTH: usize = 128;
+/// States in a machine; likewise events, fields, guards, effects and constants.
+pub const NAMES: usize = 65_535;
+/// (event, state) pairs in a matrix; likewise the pairs that rules cover, counted once for each rule.
+pub const PAIRS: usize = 16_000_000;
+/// Rules that one pair may try in turn.
+pub const RULES_PER_PAIR: usize = 256;
+/// Syntax errors in a file, after which it is taken not to be a machine at all.
+pub const SYNTAX_ERRORS: usize = 50;

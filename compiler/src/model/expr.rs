@@ -1,0 +1,126 @@
+//! Typed expressions.
+
+use super::{ConstId, FieldId, GuardId, Machine, StateId, Type, Value};
+use crate::source::Span;
+
+#[derive(Clone, Debug)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub ty: Type,
+    pub span: Span,
+    /// As the author wrote it, on one line. Only an outermost expression has it.
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ExprKind {
+    /// A literal, `None`, or arithmetic on literals, already worked out.
+    Value(Value),
+    Const(ConstId),
+    Field(FieldId),
+    /// A field of the rule's event, by its place in the payload.
+    Payload(usize),
+    /// `event.at`.
+    At,
+    /// `event.version`.
+    Version,
+    Some(Box<Expr>),
+    Unary(UnaryOp, Box<Expr>),
+    /// Both sides have one type, except in shifts, `Time ± Duration`, and `Duration * u32` and `/ u32`.
+    /// `Time - Time` is a `Duration`. An unread type is compared only with `None`, which is `is_some` or `is_none` here.
+    Binary(BinaryOp, Box<Expr>, Box<Expr>),
+    /// The receiver, then the arguments.
+    Method(Method, Vec<Expr>),
+    /// `as`, from a number or a `bool` to the number type of this expression, as in Rust.
+    Cast(Box<Expr>),
+    Guard(GuardId, Vec<Expr>),
+    In(StateId),
+}
+
+/// Two expressions are equal when they compute the same thing, wherever they stand.
+impl PartialEq for Expr {
+    fn eq(&self, other: &Self) -> bool {
+        self.kind == other.kind && self.ty == other.ty
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UnaryOp {
+    Negate,
+    Not,
+}
+
+macro_rules! spelt {
+    ($name:ident { $($variant:ident $text:literal,)* }) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum $name { $($variant,)* }
+
+        impl $name {
+            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+
+            /// As the language and Rust both spell it.
+            pub fn spelling(self) -> &'static str {
+                match self { $(Self::$variant => $text,)* }
+            }
+
+            pub fn spelt(text: &str) -> Option<Self> {
+                match text { $($text => Some(Self::$variant),)* _ => None }
+            }
+        }
+    };
+}
+
+spelt!(BinaryOp {
+    Add "+", Sub "-", Mul "*", Div "/", Rem "%",
+    BitAnd "&", BitOr "|", BitXor "^", Shl "<<", Shr ">>",
+    Eq "==", Ne "!=", Lt "<", Le "<=", Gt ">", Ge ">=",
+    And "&&", Or "||",
+});
+
+spelt!(Method {
+    WrappingAdd "wrapping_add", WrappingSub "wrapping_sub", WrappingMul "wrapping_mul",
+    WrappingDiv "wrapping_div", WrappingRem "wrapping_rem", WrappingNeg "wrapping_neg",
+    WrappingShl "wrapping_shl", WrappingShr "wrapping_shr", WrappingPow "wrapping_pow",
+    SaturatingAdd "saturating_add", SaturatingSub "saturating_sub", SaturatingMul "saturating_mul",
+    SaturatingDiv "saturating_div", SaturatingPow "saturating_pow",
+    Min "min", Max "max",
+    IsSome "is_some", IsNone "is_none", UnwrapOr "unwrap_or",
+});
+
+impl BinaryOp {
+    pub fn is_comparison(self) -> bool {
+        matches!(self, Self::Eq | Self::Ne | Self::Lt | Self::Le | Self::Gt | Self::Ge)
+    }
+}
+
+impl Expr {
+    /// Calls `visit` on this expression and on every one inside it.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Self)) {
+        visit(self);
+        match &self.kind {
+            ExprKind::Some(inner) | ExprKind::Unary(_, inner) | ExprKind::Cast(inner) => inner.walk(visit),
+            ExprKind::Binary(_, left, right) => {
+                left.walk(visit);
+                right.walk(visit);
+            }
+            ExprKind::Method(_, args) | ExprKind::Guard(_, args) => args.iter().for_each(|arg| arg.walk(visit)),
+            _ => {}
+        }
+    }
+
+    /// The first part of it, outermost first, that `wanted` accepts.
+    pub fn find(&self, wanted: impl Fn(&ExprKind) -> bool) -> Option<&Self> {
+        let mut found = None;
+        self.walk(&mut |expr| found = found.or(wanted(&expr.kind).then_some(expr)));
+        found
+    }
+
+    /// The first part of it that reads the row or the host. With none, it reads only the event and constants.
+    pub fn reads_beyond_event(&self, machine: &Machine) -> Option<&Self> {
+        self.find(|kind| match kind {
+            ExprKind::Field(_) | ExprKind::In(_) => true,
+            ExprKind::Guard(guard, _) => !machine[*guard].is_pure,
+            _ => false,
+        })
+    }
+}

@@ -1,0 +1,3 @@
+//! Lowering.
+pub(crate) struct Lowered;
+pub(crate) fn lower() {}

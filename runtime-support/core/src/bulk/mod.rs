@@ -1,0 +1,1 @@
+//! Stepping many events, or many rows, at once.

@@ -1,0 +1,1 @@
+//! What generated code calls. Not for use by hand.

@@ -1,0 +1,1 @@
+//! Drops duplicates and holds early events, in memory.

@@ -1,0 +1,42 @@
+//! The runtime types that generated machines and the interpreter share.
+//!
+//! Depend on the `fromset` crate, which re-exports what is meant for use.
+
+#![no_std]
+
+#[cfg(feature = "alloc")]
+extern crate alloc;
+#[cfg(feature = "std")]
+extern crate std;
+
+#[cfg(feature = "alloc")]
+mod machine;
+mod outcome;
+#[cfg(feature = "alloc")]
+mod process;
+mod stamp;
+mod time;
+mod verdict;
+
+pub mod bulk;
+pub mod chart;
+pub mod codegen;
+#[cfg(feature = "alloc")]
+pub mod inbox;
+#[cfg(feature = "json")]
+pub mod json;
+pub mod merge;
+pub mod pairs;
+#[cfg(feature = "std")]
+pub mod testing;
+#[cfg(feature = "json")]
+pub mod wire;
+
+#[cfg(feature = "alloc")]
+pub use machine::{Context, Delivery, Machine, Need, Stepped};
+pub use outcome::{Failed, Outcome};
+#[cfg(feature = "alloc")]
+pub use process::Pid;
+pub use stamp::{Order, ResyncError, Stamp};
+pub use time::{ParseTimeError, Time};
+pub use verdict::{Reason, Verdict};

@@ -1,0 +1,1 @@
+//! Tests a handler against a machine.

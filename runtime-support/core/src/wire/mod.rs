@@ -1,0 +1,1 @@
+//! Reads a webhook through its envelope.

@@ -1,0 +1,1 @@
+//! Compiles machines with build.rs, so that tests can step the generated code.
