@@ -1,1 +1,0 @@
-//! Seeded random flat machines.
