@@ -1,0 +1,249 @@
+//! Graphviz's DOT. A state's node has the state's name, and the SVG id `state-N`.
+
+use std::collections::HashSet;
+use std::fmt::Write;
+
+use super::theme::{self, FONT, INK, LINE, MUTED};
+use super::words::{self, push_xml, visible, wrap};
+use super::{Arrow, Coverage, Picture, Stroke};
+use crate::model::{Entry, Machine, State, StateId, StateKind};
+
+/// Past this many arrows, Graphviz is told to settle for a rougher layout, which it finds far sooner.
+const CROWDED: usize = 150;
+
+impl Picture<'_> {
+    pub fn dot(&self) -> String {
+        let machine = self.machine;
+        let mut dot = Dot { picture: self, machine, tabs: tabs(self), out: String::new() };
+        dot.header();
+        dot.entry(None, &machine.initial, 1);
+        for state in machine.states.iter().filter(|state| state.parent.is_none()) {
+            dot.state(state, 1);
+        }
+        dot.out.push('\n');
+        dot.default_arrows(None, &machine.initial);
+        for state in &machine.states {
+            dot.default_arrows(Some(state), &state.initial);
+        }
+        for arrow in self.arrows() {
+            dot.arrow(&arrow);
+        }
+        dot.out + "}\n"
+    }
+}
+
+/// Graphviz cannot join a cluster to itself or to what it holds, so such a cluster gets a small node to stand for it.
+fn tabs(picture: &Picture<'_>) -> HashSet<StateId> {
+    let machine = picture.machine;
+    if !machine.is_chart {
+        return HashSet::new();
+    }
+    let ends = picture.arrows().flat_map(|arrow| [(arrow.from, arrow.to), (arrow.to, arrow.from)]);
+    ends.filter(|&(end, other)| holds(machine, end, other)).map(|(end, _)| end).collect()
+}
+
+/// Whether `outer` is a cluster, and `inner` is it or lies inside it.
+fn holds(machine: &Machine, outer: StateId, inner: StateId) -> bool {
+    !machine[outer].children.is_empty()
+        && std::iter::successors(Some(inner), |&state| machine[state].parent).any(|state| state == outer)
+}
+
+struct Dot<'a> {
+    picture: &'a Picture<'a>,
+    machine: &'a Machine,
+    tabs: HashSet<StateId>,
+    out: String,
+}
+
+impl Dot<'_> {
+    fn line(&mut self, depth: usize, text: std::fmt::Arguments<'_>) {
+        let _ = writeln!(self.out, "{:indent$}{text}", "", indent = 4 * depth);
+    }
+
+    fn header(&mut self) {
+        let machine = self.machine;
+        let direction = if self.picture.is_wide() { "LR" } else { "TB" };
+        let title = heading(&machine.name, self.picture.caption().as_slice(), 11, 80);
+        self.line(0, format_args!("digraph \"{}\" {{", machine.name));
+        self.line(1, format_args!("graph [label={title}, labelloc=t, fontname=\"{FONT}\", fontsize=16,"));
+        self.line(
+            2,
+            format_args!(
+                "fontcolor=\"{INK}\", rankdir={direction}, compound=true, pad=0.25, nodesep=0.4, ranksep=0.4];"
+            ),
+        );
+        if self.picture.arrow_count() > CROWDED {
+            self.line(1, format_args!("graph [nslimit=1, nslimit1=1, mclimit=0.1, splines=line];"));
+        }
+        let theme::Paint { fill, outline } = theme::PLAIN;
+        self.line(
+            1,
+            format_args!("node [shape=box, style=\"rounded,filled\", fillcolor=\"{fill}\", color=\"{outline}\","),
+        );
+        self.line(
+            2,
+            format_args!("fontname=\"{FONT}\", fontsize=13, fontcolor=\"{INK}\", height=0.45, margin=\"0.18,0.08\"];"),
+        );
+        self.line(
+            1,
+            format_args!(
+                "edge [color=\"{LINE}\", arrowsize=0.7, fontname=\"{FONT}\", fontsize=11, fontcolor=\"{INK}\"];\n"
+            ),
+        );
+    }
+
+    /// The dot from which the initial arrow starts.
+    fn entry(&mut self, owner: Option<&State>, entry: &Entry, depth: usize) {
+        if !entry.targets.is_empty() {
+            let look =
+                format!("label=\"\", shape=point, width=0.14, height=0.14, color=\"{INK}\", fillcolor=\"{INK}\"");
+            self.line(depth, format_args!("\"{}\" [{look}];", start_of(owner)));
+        }
+    }
+
+    fn state(&mut self, state: &State, depth: usize) {
+        if !state.children.is_empty() {
+            return self.cluster(state, depth);
+        }
+        let mut look = format!("id=\"state-{}\"", state.id.0);
+        let notes = self.picture.notes(state.id);
+        let _ = match state.kind {
+            StateKind::History { deep } => {
+                let star = if deep { "*" } else { "" };
+                write!(look, ", label=\"H{star}\", shape=circle, width=0.36, height=0.36, fixedsize=true, fontsize=11")
+            }
+            _ if notes.is_empty() => Ok(()),
+            _ => write!(look, ", label={}", heading(&state.name, notes, 10, 36)),
+        };
+        let paint = self.picture.paint(state);
+        if paint != theme::PLAIN {
+            let _ = write!(look, ", fillcolor=\"{}\", color=\"{}\"", paint.fill, paint.outline);
+            look += if state.kind == StateKind::Final { ", peripheries=2" } else { ", penwidth=1.8" };
+        }
+        self.line(depth, format_args!("\"{}\" [{look}];", state.name));
+    }
+
+    fn cluster(&mut self, state: &State, depth: usize) {
+        let machine = self.machine;
+        let is_region = state.parent.is_some_and(|parent| machine[parent].kind == StateKind::Parallel);
+        let dashes = if is_region { ",dashed" } else { "" };
+        let title =
+            if state.kind == StateKind::Parallel { format!("{} (parallel)", state.name) } else { state.name.clone() };
+        let title = heading(&title, self.picture.notes(state.id), 10, 48);
+        let theme::Paint { fill, outline } = theme::PARENTS[(depth - 1) % 2];
+        self.line(depth, format_args!("subgraph \"cluster_{}\" {{", state.name));
+        self.line(
+            depth + 1,
+            format_args!("graph [id=\"state-{}\", label={title}, fontsize=13, margin=14,", state.id.0),
+        );
+        self.line(
+            depth + 2,
+            format_args!("style=\"rounded,filled{dashes}\", fillcolor=\"{fill}\", color=\"{outline}\"];"),
+        );
+        if self.tabs.contains(&state.id) {
+            let look =
+                format!("shape=tab, style=filled, fillcolor=\"{fill}\", color=\"{outline}\", fontsize=10, height=0.3");
+            self.line(depth + 1, format_args!("\"{}\" [{look}];", state.name));
+        }
+        self.entry(Some(state), &state.initial, depth + 1);
+        for &child in &state.children {
+            self.state(&machine[child], depth + 1);
+        }
+        self.line(depth, format_args!("}}"));
+    }
+
+    /// The arrows to the initial states of the machine or of a parent, or to a history state's default.
+    fn default_arrows(&mut self, owner: Option<&State>, entry: &Entry) {
+        let history = owner.filter(|state| matches!(state.kind, StateKind::History { .. }));
+        for &target in &entry.targets {
+            let from = history.map_or_else(|| start_of(owner), |state| state.name.clone());
+            let _ = write!(self.out, "    \"{from}\" -> \"{}\" [", self.anchor(target, <[_]>::first));
+            push_label(&mut self.out, &[words::actions(self.machine, &entry.block).trim().to_owned()]);
+            self.clip("lhead", target);
+            self.out += if history.is_some() { ", style=dashed];\n" } else { "];\n" };
+        }
+    }
+
+    fn arrow(&mut self, arrow: &Arrow) {
+        let machine = self.machine;
+        let (from_tab, to_tab) = (holds(machine, arrow.from, arrow.to), holds(machine, arrow.to, arrow.from));
+        let from = if from_tab { &machine[arrow.from].name } else { self.anchor(arrow.from, <[_]>::last) };
+        let to = if to_tab { &machine[arrow.to].name } else { self.anchor(arrow.to, <[_]>::first) };
+        self.out.extend(["    \"", from, "\" -> \"", to, "\" ["]);
+        push_label(&mut self.out, &arrow.lines);
+        if !from_tab {
+            self.clip("ltail", arrow.from);
+        }
+        if !to_tab {
+            self.clip("lhead", arrow.to);
+        }
+        self.out += match (arrow.stroke, arrow.coverage) {
+            (_, Some(Coverage::Missed)) | (Stroke::Jump, _) => ", style=dotted",
+            (Stroke::Stay, _) => ", style=dashed",
+            (Stroke::Move, _) => "",
+        };
+        if let Some(colour) = theme::arrow_colour(arrow.stroke, arrow.coverage) {
+            let _ = write!(self.out, ", color=\"{colour}\", fontcolor=\"{colour}\", penwidth=1.4");
+        }
+        self.out += "];\n";
+    }
+
+    /// Ends an arrow at the border of `state`, if that is a cluster.
+    fn clip(&mut self, end: &str, state: StateId) {
+        if !self.machine[state].children.is_empty() {
+            let _ = write!(self.out, ", {end}=\"cluster_{}\"", self.machine[state].name);
+        }
+    }
+}
+
+impl<'a> Dot<'a> {
+    /// The leaf at which an arrow to or from `state` is aimed.
+    fn anchor(&self, mut state: StateId, pick: fn(&[StateId]) -> Option<&StateId>) -> &'a str {
+        while let Some(&child) = pick(&self.machine[state].children) {
+            state = child;
+        }
+        &self.machine[state].name
+    }
+}
+
+/// No state's name holds a space, so this is none of them.
+fn start_of(owner: Option<&State>) -> String {
+    owner.map_or_else(|| "start ".to_owned(), |state| format!("start {}", state.name))
+}
+
+/// An HTML-like label: a name in bold, over smaller notes.
+fn heading(name: &str, notes: &[String], size: u8, width: usize) -> String {
+    let mut label = format!("<<table border=\"0\" cellspacing=\"0\" cellpadding=\"1\"><tr><td><b>{name}</b></td></tr>");
+    for line in notes.iter().flat_map(|note| wrap(note, width)) {
+        let _ = write!(label, "<tr><td><font point-size=\"{size}\" color=\"{MUTED}\">");
+        // Graphviz expands `\N` and the like here too, and its XML parser takes `]` for the end of a section.
+        let mut text = String::new();
+        push_xml(&mut text, line);
+        label.extend([&text.replace('\\', "\\\\").replace(']', "&#93;"), "</font></td></tr>"]);
+    }
+    label + "</table>>"
+}
+
+fn push_label(out: &mut String, lines: &[String]) {
+    // Graphviz's lexer refuses a string of more than 16 KiB, but joins shorter ones.
+    const LONGEST_STRING: usize = 4000;
+    out.push_str("label=\"");
+    let mut string_start = out.len();
+    for (index, line) in lines.iter().flat_map(|line| wrap(line, 40)).enumerate() {
+        if out.len() - string_start > LONGEST_STRING {
+            out.push_str("\" + \"");
+            string_start = out.len();
+        }
+        // The spaces keep the words off the arrow.
+        out.push_str(if index == 0 { " " } else { "\\n " });
+        for (at, c) in line.char_indices() {
+            match c {
+                '"' | '\\' => out.extend(['\\', c]),
+                '&' if !line[at + 1..].starts_with(['&', ' ']) => out.push_str("&amp;"),
+                _ => out.push(visible(c)),
+            }
+        }
+        out.push(' ');
+    }
+    out.push('"');
+}
