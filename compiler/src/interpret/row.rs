@@ -1,0 +1,147 @@
+//! The rows, events and effects of an interpreted machine.
+
+use std::sync::Arc;
+
+use fromset_core::{Order, Stamp};
+
+use super::chart::Memory;
+use crate::model::{EffectId, EventId, FieldId, Machine, StateId, Value};
+
+/// The active leaves, in source order. A flat machine has one.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct State(Leaves);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Leaves {
+    One(StateId),
+    Several(Arc<[StateId]>),
+}
+
+impl State {
+    pub fn of(leaves: &[StateId]) -> Self {
+        match leaves {
+            &[only] => only.into(),
+            several => Self(Leaves::Several(several.into())),
+        }
+    }
+
+    pub fn leaves(&self) -> &[StateId] {
+        match &self.0 {
+            Leaves::One(only) => std::slice::from_ref(only),
+            Leaves::Several(several) => several,
+        }
+    }
+}
+
+impl From<StateId> for State {
+    fn from(state: StateId) -> Self {
+        Self(Leaves::One(state))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Row {
+    pub state: State,
+    pub data: Data,
+    /// Only the part that the machine's order counts.
+    pub as_of: Stamp,
+    /// Kept only under `by time`, where it breaks ties.
+    pub moved_by: Option<EventId>,
+    /// A statechart's history and timers.
+    pub(super) memory: Memory,
+}
+
+impl Row {
+    pub fn new(state: State, data: Data) -> Self {
+        Self { state, data, as_of: Stamp::NONE, moved_by: None, memory: Memory::default() }
+    }
+
+    /// Notes that an event moved the row, which every motion but `stay` does.
+    pub fn note_move(&mut self, machine: &Machine, event: EventId, stamp: Stamp) {
+        self.moved_by = (machine.order == Order::ByTime).then_some(event);
+        if !machine[event].is_command && machine.order.compare(stamp, self.as_of).is_gt() {
+            self.as_of = machine.order.keep(stamp);
+        }
+    }
+}
+
+/// A row's fields.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Data {
+    /// In the order of `Machine::fields`.
+    pub values: Box<[Value]>,
+    /// The `latest`, `earliest`, `max` and `min` fields that have been written, sorted.
+    pub written: Vec<(FieldId, Written)>,
+}
+
+/// Who wrote a merged field. It is empty for `max` and `min`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Written {
+    pub stamp: Stamp,
+    /// The events tied at that stamp, sorted. There are none after a `resync`.
+    pub tied: Vec<EventId>,
+    /// Whether a `resync` fixed an `earliest` field for good.
+    pub frozen: bool,
+}
+
+impl Data {
+    /// Every field at its default.
+    pub fn new(machine: &Machine) -> Self {
+        let fields = machine.fields.iter();
+        let values = fields.map(|field| field.default.clone().unwrap_or_else(|| Value::default_of(&field.ty)));
+        Self { values: values.collect(), written: Vec::new() }
+    }
+
+    pub fn written(&self, field: FieldId) -> Option<&Written> {
+        self.written.binary_search_by_key(&field, |entry| entry.0).ok().map(|index| &self.written[index].1)
+    }
+
+    pub(super) fn written_mut(&mut self, field: FieldId) -> &mut Written {
+        let index = self.written.binary_search_by_key(&field, |entry| entry.0).unwrap_or_else(|index| {
+            self.written.reserve_exact(1);
+            self.written.insert(index, (field, Written::default()));
+            index
+        });
+        &mut self.written[index].1
+    }
+}
+
+impl std::ops::Index<FieldId> for Data {
+    type Output = Value;
+
+    fn index(&self, field: FieldId) -> &Value {
+        &self.values[field.index()]
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Event {
+    pub kind: EventId,
+    /// In the order of the event's declaration.
+    pub payload: Vec<Value>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Effect {
+    pub kind: EffectId,
+    /// In the order of the effect's parameters.
+    pub args: Vec<Value>,
+}
+
+/// The sender's record, which answers a `lookup`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Record {
+    pub state: State,
+    /// The fields that it sets.
+    pub fields: Vec<(FieldId, Value)>,
+}
+
+/// A string or an integer as a row's key. `None` names no row.
+pub(super) fn key_text(key: &Value) -> Option<String> {
+    match key {
+        Value::None => None,
+        Value::Some(inner) => key_text(inner),
+        Value::String(text) => Some(text.to_string()),
+        number => Some(number.to_string()),
+    }
+}
