@@ -1,1 +1,22 @@
-//! Runs statecharts by the algorithm of W3C SCXML 1.0.
+//! The statechart engine: the algorithm of W3C SCXML 1.0, Appendix D, without allocation.
+//!
+//! A [`Plan`] is a chart as plain tables, which generated code holds as statics and the compiler as vectors. A [`Run`]
+//! takes one step through it. The run calls nothing: it hands out [`Action`]s, so the same engine serves a sync host,
+//! an async one, the interpreter, and the compiler's search for reachable configurations.
+//!
+//! Only generated code and the compiler use this module. It is not public API.
+
+#![allow(missing_docs, reason = "hidden, and documented where a name does not say enough")]
+
+pub mod bits;
+mod configuration;
+mod plan;
+mod run;
+mod select;
+#[cfg(feature = "json")]
+pub mod stored;
+mod timers;
+
+pub use plan::{Ending, Kind, NO_TRIGGER, Node, NodeId, Plan, ROOT, Slice, Timer, Transition};
+pub use run::{Action, MICROSTEPS, Run, Standing};
+pub use timers::{Deadline, NEVER, next_deadline};
