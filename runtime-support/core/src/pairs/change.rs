@@ -48,15 +48,27 @@ pub fn changes<'a>(locked: &mut [Entry<'a>], now: &mut [Entry<'a>]) -> impl Iter
     aligned.filter(|change| !change.locked.zip(change.now).is_some_and(|(locked, now)| say_the_same(locked, now)))
 }
 
-/// Spacing outside quotes does not count: a formatter, or the macro's tokens, may space a guard differently.
+/// A checksum of pairs that, like [`changes`], goes by neither their order nor their spacing.
+pub fn digest<'a>(entries: impl IntoIterator<Item = Entry<'a>>) -> u64 {
+    let fnv = |hash: u64, letter: char| (hash ^ u64::from(letter)).wrapping_mul(0x0100_0000_01b3);
+    let hash = |Entry { event, state, verdict, .. }| {
+        let hash = [event, ":", state, ":", verdict].into_iter().flat_map(significant).fold(0xcbf2_9ce4_8422_2325, fnv);
+        // Without this, two pairs that swap their last letters could leave the sum as it was.
+        (hash ^ (hash >> 32)).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+    };
+    entries.into_iter().map(hash).fold(0, u64::wrapping_add)
+}
+
 fn say_the_same(a: &str, b: &str) -> bool {
-    fn significant(text: &str) -> impl Iterator<Item = char> {
-        let (mut quoted, mut escaped) = (false, false);
-        text.chars().filter(move |&letter| {
-            quoted ^= letter == '"' && !escaped;
-            escaped = letter == '\\' && !escaped;
-            quoted || !letter.is_whitespace()
-        })
-    }
     a == b || significant(a).eq(significant(b))
+}
+
+/// Spacing outside quotes does not count: a formatter, or the macro's tokens, may space a guard differently.
+fn significant(text: &str) -> impl Iterator<Item = char> {
+    let (mut quoted, mut escaped) = (false, false);
+    text.chars().filter(move |&letter| {
+        quoted ^= letter == '"' && !escaped;
+        escaped = letter == '\\' && !escaped;
+        quoted || !letter.is_whitespace()
+    })
 }

@@ -1,1 +1,15 @@
-//! Tests a handler against a machine.
+//! Holds somebody else's handler to a machine. `Subject` and `fromset conform` both run on this.
+//!
+//! A [`Model`] says what should happen and a [`Handler`] is what is being tested. A [`Script`] is played to both, one
+//! delivery at a time, and the first answer that differs ends it.
+
+mod history;
+mod play;
+mod probe;
+mod script;
+mod subject;
+
+pub use history::{HISTORIES, Shuffled};
+pub use play::{Failure, Tester};
+pub use script::{Answer, Handler, Model, Script, Step};
+pub use subject::{AsyncSubject, Bench, Subject, block_on, passed};
