@@ -1,14 +1,23 @@
 //! Steps a model without generating code.
 
 mod chart;
+mod check;
 mod decide;
+#[cfg(feature = "json")]
+mod decode;
 mod eval;
 mod flat;
+#[cfg(feature = "json")]
+mod json;
 mod merge;
+pub(crate) mod routes;
 mod row;
 mod step;
 
+pub(crate) use check::check_wire;
 pub use eval::{Guards, Halt, Scope};
+#[cfg(feature = "json")]
+pub use json::{read_value, value_to_json};
 pub use row::{Data, Effect, Event, Record, Row, State, Written};
 pub use step::Step;
 
@@ -19,12 +28,8 @@ use std::sync::Arc;
 use fromset_core::{Context, Failed, Machine, Need, Order, Outcome, Pid, Reason, ResyncError, Stamp, Stepped, Time};
 
 use crate::Compiled;
-use crate::diagnostic::Report;
 use crate::matrix::PositionId;
 use crate::model::{self, GuardId, RuleId, Value};
-
-/// Reports wire names and envelopes that cannot be told apart or cannot be read.
-pub(crate) fn check_wire(_machine: &model::Machine, _report: &mut Report) {}
 
 /// A machine that runs from its model. Cloning it is cheap.
 #[derive(Clone)]
@@ -33,6 +38,8 @@ pub struct Interpreter {
     guards: Arc<Guards>,
     /// For each event, its rules that have a `needs`.
     needing: Arc<[Vec<RuleId>]>,
+    #[cfg(feature = "json")]
+    wire: Arc<std::sync::OnceLock<decode::Wire>>,
 }
 
 /// Why a step could not be decided.
@@ -70,7 +77,13 @@ impl Interpreter {
                 needing[event.index()].push(rule.id);
             }
         }
-        Self { guards: Arc::new(|_, _| None), needing: needing.into(), compiled }
+        Self {
+            guards: Arc::new(|_, _| None),
+            needing: needing.into(),
+            #[cfg(feature = "json")]
+            wire: Arc::default(),
+            compiled,
+        }
     }
 
     /// Answers the host guard of this name, whatever its arguments. A name that the machine lacks changes nothing.

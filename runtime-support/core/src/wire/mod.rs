@@ -1,1 +1,18 @@
 //! Reads a webhook through its envelope.
+//!
+//! The compiler describes a machine's envelope and wire names as a [`Decoder`]. The interpreter and the generated
+//! `decode` both run it, and differ only in how they build an event from a [`Payload`]. None of this is public API.
+
+mod condition;
+mod decoder;
+mod field;
+mod message;
+mod payload;
+mod place;
+
+pub use condition::{Comparison, Condition, Literal};
+pub use decoder::{Decoder, Dialect, Envelope, Route};
+pub use field::{Field, FromWire};
+pub use message::{Message, body_as_json};
+pub use payload::Payload;
+pub use place::Place;

@@ -1,0 +1,211 @@
+//! The JSON form of an interpreted machine's values, events, rows and effects.
+
+use fromset_core::json::{
+    self, DecodeError, Decoded, JsonMachine, Object, Outline, ProcessRequest, ProcessVerb, StoredEffect, StoredRow,
+};
+use fromset_core::wire::Field;
+use fromset_core::{Machine as _, Pid};
+
+use super::row::key_text;
+use super::{Data, Effect, Event, Interpreter, Record, Row, State, Written, chart};
+use crate::model::{self, EventId, IntType, Merge, Param, Process, StateId, Type, Value, Verb};
+
+/// Converts what a sender or a store gave to a value of this type.
+pub fn read_value(field: &Field<'_>, ty: &Type) -> Result<Value, DecodeError> {
+    Ok(match ty {
+        Type::Bool => Value::Bool(field.get()?),
+        Type::Int(int) => read_integer(field, *int)?,
+        Type::F64 => Value::Float(field.get()?),
+        Type::String => Value::String(field.get::<String>()?.into()),
+        Type::Pid => Value::String(field.get::<Pid>()?.as_str().into()),
+        Type::Time => Value::Time(field.get()?),
+        Type::Duration => Value::Duration(field.get()?),
+        Type::Option(_) if field.is_absent() => Value::None,
+        Type::Option(inner) => Value::Some(Box::new(read_value(field, inner)?)),
+        Type::Opaque(_) if field.is_absent() => return Err(field.missing()),
+        Type::Opaque(_) => Value::Opaque(field.unread::<json::Value>()?.to_string().into()),
+    })
+}
+
+fn read_integer(field: &Field<'_>, int: IntType) -> Result<Value, DecodeError> {
+    Ok(match (int.signed, int.bits) {
+        (true, 8) => Value::Int(field.get::<i8>()?.into()),
+        (true, 16) => Value::Int(field.get::<i16>()?.into()),
+        (true, 32) => Value::Int(field.get::<i32>()?.into()),
+        (true, 64) => Value::Int(field.get::<i64>()?.into()),
+        (true, _) => Value::Int(field.get()?),
+        (false, 8) => Value::UInt(field.get::<u8>()?.into()),
+        (false, 16) => Value::UInt(field.get::<u16>()?.into()),
+        (false, 32) => Value::UInt(field.get::<u32>()?.into()),
+        (false, 64) => Value::UInt(field.get::<u64>()?.into()),
+        (false, _) => Value::UInt(field.get()?),
+    })
+}
+
+/// The inverse of [`read_value`]. An integer past 64 bits becomes a string.
+pub fn value_to_json(value: &Value) -> json::Value {
+    let number = |number: Option<serde_json::Number>| number.map_or_else(|| value.to_string().into(), Into::into);
+    match value {
+        Value::Bool(value) => (*value).into(),
+        Value::Int(value) => number(serde_json::Number::from_i128(*value)),
+        Value::UInt(value) => number(serde_json::Number::from_u128(*value)),
+        Value::Float(value) => (*value).into(),
+        Value::String(text) => (**text).into(),
+        Value::Time(time) => time.to_string().into(),
+        Value::Duration(duration) if duration.subsec_nanos() == 0 => duration.as_secs().into(),
+        Value::Duration(duration) => duration.as_secs_f64().into(),
+        Value::None => json::Value::Null,
+        Value::Some(inner) => value_to_json(inner),
+        Value::Opaque(text) => serde_json::from_str(text).unwrap_or_default(),
+    }
+}
+
+fn by_name(params: &[Param], values: &[Value]) -> Object {
+    params.iter().zip(values).map(|(param, value)| (param.name.clone(), value_to_json(value))).collect()
+}
+
+/// A row holds null for an unread type's default, which the compiler cannot know.
+fn read_field(data: &Object, field: &model::Field) -> Result<Value, DecodeError> {
+    match (&field.ty, Field::of(data, &field.name)) {
+        (Type::Opaque(_), stored) if stored.is_absent() => Ok(Value::default_of(&field.ty)),
+        (ty, stored) => read_value(&stored, ty),
+    }
+}
+
+impl Interpreter {
+    /// `spellings` picks, in order of preference, the names that a state may go by.
+    fn state_called(&self, name: &str, spellings: [fn(&model::State, &str) -> bool; 3]) -> Result<State, DecodeError> {
+        let states = &self.model().states;
+        let find = |name: &str| spellings.iter().find_map(|is| states.iter().find(|state| is(state, name)));
+        let named: Option<Vec<StateId>> = match find(name) {
+            Some(state) => Some(vec![state.id]),
+            None if self.is_chart() => name.split('+').map(|name| Some(find(name)?.id)).collect(),
+            None => None,
+        };
+        let state =
+            named.and_then(|ids| if self.is_chart() { chart::state_of(self, &ids) } else { Some(State::of(&ids)) });
+        state.ok_or_else(|| DecodeError::UnknownState(name.to_owned()))
+    }
+
+    fn event_called(&self, name: &str, payload: &Object) -> Option<&model::Event> {
+        let machine = self.model();
+        let has_status = |event: &&model::Event| {
+            event.snapshot.as_ref().is_none_or(|snapshot| {
+                let status = payload.get(&snapshot.by.to_string()).and_then(json::Value::as_str);
+                status == Some(&machine[snapshot.target].stored)
+            })
+        };
+        let goes_by = |event: &&model::Event| {
+            event.stored == name
+                || event.snapshot.as_ref().is_some_and(|snapshot| snapshot.name == name)
+                || event.wire_names.iter().any(|wire| wire.pattern == name)
+        };
+        machine.event_named(name).or_else(|| machine.events.iter().filter(goes_by).find(has_status))
+    }
+
+    fn request(&self, process: &Process, to: &Value, ty: &Type) -> ProcessRequest {
+        let verb = match process.verb {
+            Verb::Delegate => ProcessVerb::Delegate,
+            Verb::Call => ProcessVerb::Call,
+            Verb::Send => ProcessVerb::Send,
+            Verb::Spawn => ProcessVerb::Spawn,
+            Verb::Kill => ProcessVerb::Kill,
+        };
+        let is_pid = *ty.innermost() == Type::Pid;
+        let pid =
+            key_text(to).and_then(|to| if is_pid { Pid::parse(&to) } else { Some(Pid::new(&process.machine, &to)) });
+        let name = |event: Option<EventId>| event.map(|event| self.model()[event].name.clone());
+        let mut request = ProcessRequest::new(verb, pid);
+        (request.event, request.label, request.wait) = (process.event.clone(), process.label.clone(), process.wait);
+        (request.done, request.failed, request.check) = (name(process.done), name(process.failed), name(process.check));
+        request
+    }
+}
+
+const DECLARED: fn(&model::State, &str) -> bool = |state, name| state.name == name;
+const STORED: fn(&model::State, &str) -> bool = |state, name| state.stored == name;
+const FORMER: fn(&model::State, &str) -> bool = |state, name| state.was.iter().any(|was| was == name);
+
+impl JsonMachine for Interpreter {
+    fn outline(&self) -> Outline {
+        let machine = self.model();
+        let fields = |event: &model::Event| event.payload.iter().map(|param| param.name.clone()).collect();
+        Outline {
+            events: machine.events.iter().map(|event| (event.name.clone(), fields(event))).collect(),
+            effects: machine.effects.iter().filter(|it| it.process.is_none()).map(|it| it.name.clone()).collect(),
+        }
+    }
+
+    fn decode(&self, headers: &[(&str, &str)], body: &[u8]) -> Result<Decoded<Event>, DecodeError> {
+        self.decode_raw(headers, body)
+    }
+
+    fn read_event(&self, name: &str, payload: &Object) -> Result<Event, DecodeError> {
+        let event = self.event_called(name, payload).ok_or_else(|| DecodeError::UnknownEvent(name.to_owned()))?;
+        let values = event.payload.iter().map(|param| read_value(&Field::of(payload, &param.name), &param.ty));
+        Ok(Event { kind: event.id, payload: values.collect::<Result<_, _>>()? })
+    }
+
+    fn write_event(&self, event: &Event) -> Result<Object, DecodeError> {
+        Ok(by_name(&self.model()[event.kind].payload, &event.payload))
+    }
+
+    fn read_row(&self, stored: &StoredRow) -> Result<Row, DecodeError> {
+        if stored.format > StoredRow::FORMAT {
+            return Err(DecodeError::NewerFormat(stored.format));
+        }
+        let machine = self.model();
+        let event = |name: &String| machine.event_named(name).map(|event| event.id);
+        let mut row = Row::new(self.state_called(&stored.state, [STORED, DECLARED, FORMER])?, Data::new(machine));
+        (row.as_of, row.moved_by) = (machine.order.keep(stored.as_of), stored.moved_by.as_ref().and_then(event));
+        for field in machine.fields.iter().filter(|field| stored.data.contains_key(&field.name)) {
+            row.data.values[field.id.index()] = read_field(&stored.data, field)?;
+            let is_merged = field.merge.is_some_and(|merge| merge != Merge::Sum);
+            if let Some(written) = stored.written.get(&field.name).filter(|_| is_merged) {
+                let mut tied: Vec<_> = written.tied.iter().filter_map(event).collect();
+                tied.sort_unstable();
+                *row.data.written_mut(field.id) = Written { stamp: written.stamp, tied, frozen: written.frozen };
+            }
+        }
+        if self.is_chart() {
+            chart::load(self, &mut row, stored)?;
+        }
+        Ok(row)
+    }
+
+    fn write_row(&self, row: &Row) -> Result<StoredRow, DecodeError> {
+        let machine = self.model();
+        let name = |event: &EventId| machine[*event].name.clone();
+        let data = machine.fields.iter().map(|field| (field.name.clone(), value_to_json(&row.data[field.id])));
+        let mut stored = StoredRow::new(self.state_name(&row.state).into_owned(), data.collect());
+        (stored.as_of, stored.moved_by) = (row.as_of, row.moved_by.as_ref().map(name));
+        for (field, Written { stamp, tied, frozen }) in &row.data.written {
+            let written = json::Written { stamp: *stamp, tied: tied.iter().map(name).collect(), frozen: *frozen };
+            stored.written.insert(machine[*field].name.clone(), written);
+        }
+        if self.is_chart() {
+            chart::store(self, row, &mut stored);
+        }
+        Ok(stored)
+    }
+
+    fn read_record(&self, state: &str, data: &Object) -> Result<Record, DecodeError> {
+        let fields = data.keys().map(|name| {
+            let field = self.model().fields.iter().find(|field| field.name == *name);
+            let field = field.ok_or_else(|| DecodeError::UnknownField(name.clone()))?;
+            Ok((field.id, read_field(data, field)?))
+        });
+        let state = self.state_called(state, [DECLARED, STORED, FORMER])?;
+        Ok(Record { state, fields: fields.collect::<Result<_, _>>()? })
+    }
+
+    fn write_effect(&self, effect: &Effect) -> Result<StoredEffect, DecodeError> {
+        let declared = &self.model()[effect.kind];
+        let payload_from = usize::from(declared.process.is_some());
+        let args = by_name(&declared.params[payload_from..], &effect.args[payload_from..]);
+        let mut stored = StoredEffect::new(declared.name.clone(), args);
+        stored.fails = declared.fails.map(|event| self.model()[event].name.clone());
+        stored.process = declared.process.as_ref().map(|it| self.request(it, &effect.args[0], &declared.params[0].ty));
+        Ok(stored)
+    }
+}

@@ -1,0 +1,286 @@
+//! Picks the event that a message is, and reads its envelope.
+
+use alloc::borrow::Cow;
+use alloc::collections::BTreeMap;
+use alloc::format;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+
+use super::{Condition, Message, Payload, Place, body_as_json};
+use crate::json::{DecodeError, Decoded};
+use crate::{Delivery, Stamp};
+
+/// What a sender does that places cannot say.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    /// Nothing.
+    Json,
+    /// The body is a form, so its values are converted from strings even where it was saved as JSON.
+    Form,
+    /// An event goes by `name.action` as well as by `name`.
+    Github,
+}
+
+/// Where the parts of an event are. Of each part's places, the first with a value counts.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[allow(missing_docs, reason = "they are the parts of the language's `envelope`")]
+pub struct Envelope {
+    pub event: Vec<Place>,
+    pub id: Vec<Place>,
+    pub key: Vec<Place>,
+    pub at: Vec<Place>,
+    pub version: Vec<Place>,
+    pub data: Vec<Place>,
+    /// Whether a sender's event without a key is an error. Otherwise such events share one row.
+    pub needs_key: bool,
+}
+
+/// One name that an event goes by.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Route {
+    pattern: String,
+    event: usize,
+    envelope: usize,
+    when: Option<Condition>,
+    snapshot: Option<Snapshot>,
+    needs_at: bool,
+    needs_version: bool,
+    is_local: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+struct Snapshot {
+    name: String,
+    by: Place,
+    events: Vec<(String, usize)>,
+}
+
+impl Route {
+    /// Makes `pattern`, in which `*` stands for any text, a name of the event of this number.
+    #[must_use]
+    pub fn new(pattern: &str, event: usize) -> Self {
+        let (pattern, when, snapshot) = (pattern.into(), None, None);
+        Self { pattern, event, envelope: 0, when, snapshot, needs_at: false, needs_version: false, is_local: false }
+    }
+
+    /// Reads it through the envelope of this number, not the first.
+    #[must_use]
+    pub fn envelope(self, envelope: usize) -> Self {
+        Self { envelope, ..self }
+    }
+
+    /// Takes only the messages for which the condition holds.
+    #[must_use]
+    pub fn when(self, condition: Condition) -> Self {
+        Self { when: Some(condition), ..self }
+    }
+
+    /// Lets the status at `by` pick the event.
+    #[must_use]
+    pub fn snapshot(self, name: &str, by: Place, events: &[(&str, usize)]) -> Self {
+        let events = events.iter().map(|&(status, event)| (status.into(), event)).collect();
+        Self { snapshot: Some(Snapshot { name: name.into(), by, events }), ..self }
+    }
+
+    /// Makes a missing time an error.
+    #[must_use]
+    pub fn needs_at(self) -> Self {
+        Self { needs_at: true, ..self }
+    }
+
+    /// Makes a missing version an error.
+    #[must_use]
+    pub fn needs_version(self) -> Self {
+        Self { needs_version: true, ..self }
+    }
+
+    /// Keeps it from senders: only a file of events may use it.
+    #[must_use]
+    pub fn local(self) -> Self {
+        Self { is_local: true, ..self }
+    }
+}
+
+/// A machine's envelopes and routes.
+#[derive(Clone, Debug)]
+pub struct Decoder {
+    dialect: Dialect,
+    envelopes: Vec<Envelope>,
+    routes: Vec<Route>,
+    namings: Vec<Naming>,
+}
+
+/// The routes whose names are found in one place.
+#[derive(Clone, Debug, Default)]
+struct Naming {
+    envelope: usize,
+    exact: BTreeMap<String, Vec<usize>>,
+    patterns: Vec<usize>,
+}
+
+impl Decoder {
+    /// The first envelope is the machine's own. Of several routes that match, the first wins.
+    ///
+    /// # Panics
+    /// If a route names an envelope that is not there.
+    #[must_use]
+    pub fn new(dialect: Dialect, envelopes: Vec<Envelope>, routes: Vec<Route>) -> Self {
+        let mut namings = alloc::vec![Naming::default()];
+        for (number, route) in routes.iter().enumerate() {
+            let is_alike = |naming: &Naming| envelopes[naming.envelope].event == envelopes[route.envelope].event;
+            let at = namings.iter().position(is_alike).unwrap_or_else(|| {
+                namings.push(Naming { envelope: route.envelope, ..Naming::default() });
+                namings.len() - 1
+            });
+            if route.pattern.contains('*') {
+                namings[at].patterns.push(number);
+            } else {
+                namings[at].exact.entry(route.pattern.clone()).or_default().push(number);
+            }
+        }
+        Self { dialect, envelopes, routes, namings }
+    }
+
+    /// Reads a raw webhook. `build` makes the event of a number from its payload.
+    ///
+    /// # Errors
+    /// If the body is malformed, or lacks what the event needs.
+    pub fn decode<E>(
+        &self,
+        headers: &[(&str, &str)],
+        body: &[u8],
+        build: impl FnOnce(usize, &Payload<'_>) -> Result<E, DecodeError>,
+    ) -> Result<Decoded<E>, DecodeError> {
+        let (json, is_form) = body_as_json(headers, body, self.dialect == Dialect::Form)?;
+        let message = Message::new(headers, &json).map_err(|it| DecodeError::Malformed { cause: it.to_string() })?;
+        let message = message.textual(is_form);
+        self.read(&message, build)?.ok_or_else(|| self.missing_name(&message))
+    }
+
+    /// As [`Decoder::decode`], but gives `None` if the message has no event name where the envelope says.
+    ///
+    /// # Errors
+    /// If the message lacks what its event needs.
+    pub fn read<E>(
+        &self,
+        message: &Message<'_>,
+        build: impl FnOnce(usize, &Payload<'_>) -> Result<E, DecodeError>,
+    ) -> Result<Option<Decoded<E>>, DecodeError> {
+        let github_name = self.github_name(message);
+        let base = self.payload(message, github_name.as_deref().map_or("", github_object));
+        let (mut best, mut unknown): (Option<usize>, _) = (None, None);
+        for naming in &self.namings {
+            let name = base.part("event", &self.envelopes[naming.envelope].event).label()?;
+            let Some(name) = name.or_else(|| github_name.clone()) else { continue };
+            let action = (self.dialect == Dialect::Github).then(|| message.field("action").label().ok()?).flatten();
+            let with_action = action.map(|action| format!("{name}.{action}"));
+            let names = with_action.as_deref().into_iter().chain([&*name]);
+            let matching = names.filter_map(|name| self.first_route(naming, name, base));
+            best = best.into_iter().chain(matching).min();
+            unknown = unknown.or(Some(with_action.map_or(name, Cow::Owned)));
+        }
+        match best {
+            Some(route) => self.follow(&self.routes[route], base, build).map(Some),
+            None => Ok(unknown.map(|name| Decoded::NotOurs { name: name.into_owned() })),
+        }
+    }
+
+    /// The error for a message in which [`Decoder::read`] found no event name.
+    #[must_use]
+    pub fn missing_name(&self, message: &Message<'_>) -> DecodeError {
+        self.payload(message, "").part("event", &self.envelopes[0].event).missing()
+    }
+
+    fn payload<'a>(&'a self, message: &'a Message<'_>, object: &'a str) -> Payload<'a> {
+        let is_textual = message.is_textual || self.dialect == Dialect::Form;
+        let (dialect, is_recorded, data) = (self.dialect, message.is_recorded, &self.envelopes[0].data);
+        Payload { source: message, dialect, is_textual, is_recorded, data, object }
+    }
+
+    /// GitHub names an event only in a header. In a file that lacks it, the object in the body stands in for it.
+    fn github_name<'a>(&'a self, message: &'a Message<'_>) -> Option<Cow<'a, str>> {
+        if self.dialect != Dialect::Github {
+            return None;
+        }
+        let header = message.header("X-GitHub-Event");
+        if header.is_some() || !message.is_recorded {
+            return header.map(Cow::Borrowed);
+        }
+        let mut known = self.routes.iter().filter_map(|route| route.pattern.split('.').next());
+        let known = known.find(|name| message.field(github_object(name)).object().is_some());
+        known.map(Cow::Borrowed).or_else(|| message.field("event").is_absent().then(|| message.first_object())?)
+    }
+
+    fn first_route(&self, naming: &Naming, name: &str, base: Payload<'_>) -> Option<usize> {
+        let exact = naming.exact.get(name).into_iter().flatten();
+        let patterns = naming.patterns.iter().filter(|&&route| matches(&self.routes[route].pattern, name));
+        exact.chain(patterns).copied().find(|&route| {
+            let route = &self.routes[route];
+            let payload = Payload { data: &self.envelopes[route.envelope].data, ..base };
+            (base.is_recorded || !route.is_local) && route.when.as_ref().is_none_or(|when| when.holds(&payload))
+        })
+    }
+
+    fn follow<E>(
+        &self,
+        route: &Route,
+        base: Payload<'_>,
+        build: impl FnOnce(usize, &Payload<'_>) -> Result<E, DecodeError>,
+    ) -> Result<Decoded<E>, DecodeError> {
+        let envelope = &self.envelopes[route.envelope];
+        let payload = &Payload { data: &envelope.data, ..base };
+        let key = payload.part("key", &envelope.key);
+        if key.is_absent() && envelope.needs_key && !payload.is_recorded {
+            return Err(key.missing());
+        }
+        let key = key.label()?.unwrap_or_default().into_owned();
+        let id = payload.part("id", &envelope.id).label()?.filter(|id| !id.is_empty()).map(Cow::into_owned);
+        let stamp = read_stamp(route, envelope, payload)?;
+
+        let mut event = route.event;
+        if let Some(snapshot) = &route.snapshot {
+            let by = || payload.part("status", core::slice::from_ref(&snapshot.by));
+            let status = by().label()?.ok_or_else(|| by().missing())?;
+            let Some((_, picked)) = snapshot.events.iter().find(|(other, _)| *other == status) else {
+                let delivery = Delivery { key, id, stamp, event: snapshot.name.clone() };
+                return Ok(Decoded::UnknownStatus { delivery, status: status.into_owned() });
+            };
+            event = *picked;
+        }
+        Ok(Decoded::Event(Delivery { key, id, stamp, event: build(event, payload)? }))
+    }
+}
+
+fn read_stamp<'a>(route: &Route, envelope: &'a Envelope, payload: &'a Payload<'a>) -> Result<Stamp, DecodeError> {
+    let (at, mut version) = (payload.part("at", &envelope.at), payload.part("version", &envelope.version));
+    if let Some(found) = &mut version.found {
+        // Senders often quote a version, to keep it from being rounded.
+        found.is_textual = true;
+    }
+    Ok(Stamp {
+        at: if route.needs_at { Some(at.get()?) } else { at.get()? },
+        // Where it is not needed, a `version` is as likely to be the schema's.
+        version: if route.needs_version { Some(version.get()?) } else { version.get().ok() },
+    })
+}
+
+/// The member of a GitHub payload that the event of this name is about.
+fn github_object(event: &str) -> &str {
+    match event {
+        "issues" => "issue",
+        "sub_issues" => "sub_issue",
+        "pull_request_review" => "review",
+        "pull_request_review_thread" => "thread",
+        _ if event.ends_with("_comment") => "comment",
+        _ if event.ends_with("_alert") => "alert",
+        _ => event,
+    }
+}
+
+/// Whether a name fits a pattern that has at least one `*`.
+fn matches(pattern: &str, name: &str) -> bool {
+    let mut pieces = pattern.split('*');
+    let (first, last) = (pieces.next().unwrap_or_default(), pieces.next_back().unwrap_or_default());
+    let middle = name.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
+    middle.and_then(|middle| pieces.try_fold(middle, |rest, piece| Some(rest.split_once(piece)?.1))).is_some()
+}
