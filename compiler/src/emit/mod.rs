@@ -5,7 +5,7 @@ pub mod diagram;
 pub mod rust;
 #[cfg(feature = "tools")]
 pub mod scxml;
-#[cfg(feature = "tools")]
+#[cfg(feature = "sql")]
 pub mod sql;
 #[cfg(feature = "tools")]
 pub mod table;
