@@ -1,0 +1,116 @@
+//! The XML under SCXML.
+
+use roxmltree::{Document, Node as Element, ParsingOptions};
+
+use crate::import::{Fatal, error, too_deep};
+use crate::limits;
+use crate::source::Span;
+
+pub const NAMESPACE: &str = "http://www.w3.org/2005/07/scxml";
+
+pub fn parse(text: &str) -> Result<Document<'_>, Fatal> {
+    screen(text)?;
+    Document::parse_with_options(text, ParsingOptions { allow_dtd: true, ..ParsingOptions::default() }).map_err(
+        |fault| {
+            use roxmltree::Error::{UnclosedRootNode, UnexpectedEndOfStream};
+            let at = if matches!(fault, UnclosedRootNode | UnexpectedEndOfStream) {
+                text.trim_end().len()
+            } else {
+                let line: usize = text.split_inclusive('\n').take(fault.pos().row as usize - 1).map(str::len).sum();
+                line + text[line..].chars().take(fault.pos().col as usize - 1).map(char::len_utf8).sum::<usize>()
+            };
+            error(Span::new(at..at), format!("the XML is malformed: {fault}")).into()
+        },
+    )
+}
+
+/// Refuses what would make parsing slow or large, in one pass: entities, deep nesting, and floods of attributes.
+fn screen(text: &str) -> Result<(), Fatal> {
+    const ATTRIBUTES: usize = 256;
+    let (mut at, mut depth) = (0, 0_usize);
+    while let Some(start) = text[at..].find('<').map(|offset| at + offset) {
+        let markup = &text[start..];
+        let here = Span::new(start..start + 1);
+        let past = |end: &str| markup.find(end).map_or(markup.len(), |offset| offset + end.len());
+        let length = if markup.starts_with("<!ENTITY") {
+            let refusal =
+                error(Span::new(start..start + 8), "the XML declares an entity, which could expand without bound");
+            return Err(refusal.help("remove the DOCTYPE, and write the entities' text in place").into());
+        } else if markup.starts_with("<!--") {
+            past("-->")
+        } else if markup.starts_with("<![CDATA[") {
+            past("]]>")
+        } else if markup.starts_with("<?") {
+            past("?>")
+        } else {
+            let (length, values) = tag(markup);
+            if values > ATTRIBUTES {
+                return Err(
+                    error(here, format!("the element has more attributes than the limit of {ATTRIBUTES}")).into()
+                );
+            } else if markup.starts_with("</") {
+                depth = depth.saturating_sub(1);
+            } else if !markup.starts_with("<!") && !markup[..length].ends_with("/>") {
+                depth += 1;
+            }
+            length
+        };
+        if depth > limits::NESTING {
+            return Err(too_deep(here));
+        }
+        at = start + length;
+    }
+    Ok(())
+}
+
+/// The length of a tag, or of a DOCTYPE up to its `[`, and how many quoted values it holds.
+fn tag(markup: &str) -> (usize, usize) {
+    let (mut quote, mut values) = (None, 0);
+    let end = markup.bytes().position(|byte| {
+        match (quote, byte) {
+            (None, b'>' | b'[') => return true,
+            (None, b'"' | b'\'') => (quote, values) = (Some(byte), values + 1),
+            (Some(open), _) if open == byte => quote = None,
+            _ => {}
+        }
+        false
+    });
+    (end.map_or(markup.len(), |end| end + 1), values)
+}
+
+/// A document that forgot its namespace is read as if it had it.
+pub fn is_scxml(element: Element<'_, '_>) -> bool {
+    element.is_element() && matches!(element.tag_name().namespace(), None | Some("" | NAMESPACE))
+}
+
+/// Its SCXML children. Editors keep their layout in elements of their own namespace, which mean nothing here.
+pub fn children<'a>(element: Element<'a, 'a>) -> impl Iterator<Item = Element<'a, 'a>> {
+    element.children().filter(|&child| is_scxml(child))
+}
+
+pub fn is_state(element: Element<'_, '_>) -> bool {
+    matches!(element.tag_name().name(), "state" | "parallel" | "final" | "history")
+}
+
+/// Whether `child` is both allowed in `parent` and carried over.
+pub fn may_hold(parent: Element<'_, '_>, child: Element<'_, '_>) -> bool {
+    matches!(
+        (parent.tag_name().name(), child.tag_name().name()),
+        ("scxml" | "state" | "parallel", "state" | "parallel")
+            | ("scxml" | "state", "final" | "initial")
+            | ("state" | "parallel", "history")
+            | ("state" | "parallel" | "history", "transition")
+            | ("state" | "parallel" | "final", "onentry" | "onexit")
+    )
+}
+
+/// The `<` and the name that open an element.
+pub fn span(element: Element<'_, '_>) -> Span {
+    let start = element.range().start;
+    let markup = &element.document().input_text()[start..];
+    Span::new(start..start + markup.find([' ', '\t', '\n', '/', '>']).unwrap_or(0))
+}
+
+pub fn attribute_span(element: Element<'_, '_>, name: &str) -> Span {
+    element.attribute_node(name).map_or_else(|| span(element), |attribute| Span::new(attribute.range()))
+}

@@ -1,0 +1,148 @@
+//! JSON that remembers the order of its keys and where each value stands.
+
+use std::fmt;
+
+use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+use crate::import::{Fatal, error, span_in, too_deep};
+use crate::limits;
+use crate::source::Span;
+
+pub struct Json {
+    /// Its key if it has one, or else its first character.
+    pub span: Span,
+    pub value: Value,
+}
+
+pub enum Value {
+    Null,
+    Bool(bool),
+    Number,
+    String(String),
+    Array(Vec<Json>),
+    Object(Vec<(String, Json)>),
+}
+
+pub fn parse(text: &str) -> Result<Json, Fatal> {
+    let raw = decode::<&RawValue>(text, text)?.get();
+    tree(text, raw, None, 0)
+}
+
+/// Reads `part` of `text`.
+fn decode<'a, T: Deserialize<'a>>(text: &str, part: &'a str) -> Result<T, Fatal> {
+    serde_json::from_str(part).map_err(|fault| {
+        let line: usize = part.split_inclusive('\n').take(fault.line().saturating_sub(1)).map(str::len).sum();
+        let at = text.floor_char_boundary(span_in(text, part).start as usize + line + fault.column().saturating_sub(1));
+        let cause = fault.to_string();
+        let cause = cause.split(" at line ").next().unwrap_or_default();
+        let help = "pass the machine's config as JSON, as `JSON.stringify(machine.config)` gives it";
+        error(Span::new(at..at), format!("the JSON is malformed: {cause}")).help(help).into()
+    })
+}
+
+fn tree(text: &str, raw: &str, key: Option<Span>, depth: usize) -> Result<Json, Fatal> {
+    let span = key.unwrap_or_else(|| span_in(text, &raw[..1]));
+    // A state takes two levels of JSON, and its transitions a few more.
+    if depth > 2 * limits::NESTING + 8 {
+        return Err(too_deep(span));
+    }
+    let value = match raw.as_bytes()[0] {
+        b'n' => Value::Null,
+        b't' | b'f' => Value::Bool(raw == "true"),
+        b'"' => Value::String(decode(text, raw)?),
+        b'[' => {
+            let items = decode::<Vec<&RawValue>>(text, raw)?.into_iter();
+            Value::Array(items.map(|item| tree(text, item.get(), None, depth + 1)).collect::<Result<_, _>>()?)
+        }
+        b'{' => {
+            let mut seen = std::collections::HashMap::new();
+            let members = decode::<Members<'_>>(text, raw)?.0.into_iter().map(|(key, value)| {
+                let (span, key) = (span_in(text, key.get()), decode::<String>(text, key.get())?);
+                if let Some(first) = seen.insert(key.clone(), span) {
+                    let repeated = error(span, format!("the key `{}` stands twice", key.escape_debug()));
+                    return Err(repeated.related(first, "the first one").into());
+                }
+                Ok((key, tree(text, value.get(), Some(span), depth + 1)?))
+            });
+            Value::Object(members.collect::<Result<_, Fatal>>()?)
+        }
+        _ => Value::Number,
+    };
+    Ok(Json { span, value })
+}
+
+struct Members<'a>(Vec<(&'a RawValue, &'a RawValue)>);
+
+impl<'a> Deserialize<'a> for Members<'a> {
+    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Members(Vec::new()))
+    }
+}
+
+impl<'a> Visitor<'a> for Members<'a> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'a>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(member) = map.next_entry()? {
+            self.0.push(member);
+        }
+        Ok(self)
+    }
+}
+
+impl Json {
+    /// The members of an object.
+    pub fn members(&self) -> &[(String, Self)] {
+        match &self.value {
+            Value::Object(members) => members,
+            _ => &[],
+        }
+    }
+
+    /// A member that is there and not null.
+    pub fn get(&self, key: &str) -> Option<&Self> {
+        self.members()
+            .iter()
+            .find(|(name, _)| name == key)
+            .map(|(_, it)| it)
+            .filter(|it| !matches!(it.value, Value::Null))
+    }
+
+    pub fn as_str(&self) -> Option<&str> {
+        match &self.value {
+            Value::String(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn text(&self, key: &str) -> Option<&str> {
+        self.get(key)?.as_str()
+    }
+
+    pub fn flag(&self, key: &str) -> Option<bool> {
+        self.get(key).map(|flag| matches!(flag.value, Value::Bool(true)))
+    }
+
+    /// The items of an array, or else the value itself.
+    pub fn items(&self) -> &[Self] {
+        match &self.value {
+            Value::Array(items) => items,
+            _ => std::slice::from_ref(self),
+        }
+    }
+
+    /// Whether it is null, `{}` or `[]`.
+    pub fn is_empty(&self) -> bool {
+        match &self.value {
+            Value::Null => true,
+            Value::Array(items) => items.is_empty(),
+            Value::Object(members) => members.is_empty(),
+            _ => false,
+        }
+    }
+}
