@@ -1,10 +1,72 @@
 //! `fromset diagram`.
 
-use crate::{Error, Exit};
+mod built_in;
+mod canvas;
+pub(super) mod svg;
 
+use std::path::{Path, PathBuf};
+
+use fromset_compiler::Compiled;
+use fromset_compiler::emit::diagram::{Options, Picture};
+
+use crate::input::Target;
+use crate::{Error, Exit, output};
+
+/// Draw a machine as DOT, SVG or Mermaid
+///
+/// The same source gives the same bytes. SVG is laid out by Graphviz's `dot` where that is installed, and otherwise by
+/// a built-in engine, which draws no boxes around nested states.
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(flatten)]
+    target: Target,
+    /// What to write [default: by the extension of OUT, or else dot]
+    #[arg(long, value_name = "FORMAT")]
+    format: Option<Format>,
+    /// Write to this file instead of stdout
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    /// List the derived verdicts in each state, and draw the jumps of `early skip`
+    #[arg(long, alias = "derived")]
+    verdicts: bool,
+}
 
-pub fn run(_args: Args) -> Result<Exit, Error> {
-    Err(std::io::Error::from(std::io::ErrorKind::Unsupported).into())
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub(super) enum Format {
+    /// Graphviz's language
+    Dot,
+    /// A picture
+    Svg,
+    /// A state diagram that GitHub and GitLab draw in Markdown
+    Mermaid,
+}
+
+impl Format {
+    fn of(path: &Path) -> Option<Self> {
+        match path.extension()?.to_ascii_lowercase().to_str()? {
+            "svg" => Some(Self::Svg),
+            "mmd" | "mermaid" => Some(Self::Mermaid),
+            _ => None,
+        }
+    }
+}
+
+pub fn run(args: Args) -> Result<Exit, Error> {
+    let loaded = args.target.load_unproved()?;
+    let format = args.format.or_else(|| Format::of(args.output.as_deref()?)).unwrap_or(Format::Dot);
+    let options = Options { verdicts: args.verdicts, ..Options::default() };
+    // A DOT file can hold several graphs, and the other formats only one.
+    let machines = if format == Format::Dot { &loaded.machines } else { std::slice::from_ref(loaded.only()?) };
+    let diagrams = machines.iter().map(|compiled| render(compiled, &options, format));
+    output::write_or_print(args.output.as_deref(), &diagrams.collect::<Result<String, _>>()?)?;
+    Ok(Exit::Success)
+}
+
+pub(super) fn render(compiled: &Compiled, options: &Options<'_>, format: Format) -> Result<String, Error> {
+    let picture = Picture::of(compiled, options);
+    Ok(match format {
+        Format::Dot => picture.dot(),
+        Format::Mermaid => picture.mermaid(),
+        Format::Svg => svg::draw(&picture)?,
+    })
 }
