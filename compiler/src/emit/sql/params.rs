@@ -1,0 +1,185 @@
+//! A statement's bound values, and how it reads each from whatever a client sends.
+
+use std::collections::BTreeMap;
+
+use super::Dialect;
+use super::text::{Sql, all, atom, case, infix, line, lines, quoted};
+use crate::model::{Event, IntType, Type};
+
+/// In the order of their placeholders, after the key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Param {
+    At,
+    Version,
+    Payload(usize),
+}
+
+#[derive(Clone, Copy, Default)]
+struct Use {
+    is_required: bool,
+    as_bound: bool,
+}
+
+/// The values that some SQL reads.
+#[derive(Clone)]
+pub struct Params<'a> {
+    event: &'a Event,
+    used: BTreeMap<Param, Use>,
+}
+
+impl<'a> Params<'a> {
+    pub fn new(event: &'a Event) -> Self {
+        Self { event, used: BTreeMap::new() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.used.is_empty()
+    }
+
+    pub fn read(&mut self, param: Param) -> Sql {
+        let is_optional = matches!(self.ty(param), Type::Option(_));
+        self.used.entry(param).or_default().is_required = !is_optional;
+        self.read_if_given(param).nullable(is_optional)
+    }
+
+    /// For a command's stamp, which the caller may leave null.
+    pub fn read_if_given(&mut self, param: Param) -> Sql {
+        self.used.entry(param).or_default();
+        Sql::atom(self.alias(param, "")).nullable(true)
+    }
+
+    /// The value in the form that the client gave it.
+    pub fn read_as_bound(&mut self, param: Param) -> Sql {
+        self.used.entry(param).or_default().as_bound = true;
+        Sql::atom(self.alias(param, " as bound")).nullable(true)
+    }
+
+    pub fn union(&self, other: &Self) -> Self {
+        Self { event: self.event, used: self.used.iter().chain(&other.used).map(|(a, b)| (*a, *b)).collect() }
+    }
+
+    /// The name of each placeholder, in order.
+    pub fn names(&self) -> Vec<String> {
+        ["key".to_owned()].into_iter().chain(self.used.keys().map(|&param| self.name(param))).collect()
+    }
+
+    /// A subquery of one row that holds these values, with the placeholders that they have among `all`.
+    pub fn subquery(&self, all: &Self, dialect: Dialect, depth: usize) -> String {
+        if self.is_empty() {
+            return "(SELECT 1) AS event".to_owned();
+        }
+        let mut columns = Vec::new();
+        for (index, param) in all.used.keys().enumerate() {
+            let Some(used) = self.used.get(param) else { continue };
+            let bound = dialect.placeholder(index + 2);
+            let value = checked(dialect, &bound, self.ty(*param).innermost(), &self.name(*param), used.is_required);
+            columns.push(format!("{} AS {}", value.bare(), self.alias(*param, "")));
+            columns.extend(used.as_bound.then(|| format!("{bound} AS {}", self.alias(*param, " as bound"))));
+        }
+        // SQLite never copies out a subquery that has no FROM.
+        let fence = if dialect == Dialect::Postgres { line(depth + 1) + dialect.fence() } else { String::new() };
+        format!("(SELECT{}{fence}{}) AS event", lines(depth + 1, columns), line(depth))
+    }
+
+    fn name(&self, param: Param) -> String {
+        match param {
+            Param::At => "at".to_owned(),
+            Param::Version => "version".to_owned(),
+            Param::Payload(index) => match self.event.payload[index].name.as_str() {
+                name @ ("key" | "at" | "version") => format!("data.{name}"),
+                name => name.to_owned(),
+            },
+        }
+    }
+
+    fn alias(&self, param: Param, suffix: &str) -> String {
+        quoted(&format!("event.{}{suffix}", self.name(param)))
+    }
+
+    fn ty(&self, param: Param) -> Type {
+        match param {
+            Param::At => Type::Time,
+            Param::Version => Type::Int(IntType { name: "a version", signed: true, bits: 64 }),
+            Param::Payload(index) => self.event.payload[index].ty.clone(),
+        }
+    }
+}
+
+/// A value from outside, in the form that statements compute with. One that is not of its type stops the statement.
+pub fn checked(dialect: Dialect, given: &Sql, ty: &Type, name: &str, is_required: bool) -> Sql {
+    // PostgreSQL takes a placeholder's type from its first cast. As text, a time can come as a number too.
+    let given = match (dialect, ty) {
+        (Dialect::Sqlite, _) => given.clone(),
+        (Dialect::Postgres, Type::Time) => atom!("{given}::text"),
+        (Dialect::Postgres, _) => atom!("{given}::{}", dialect.column_type(ty)),
+    };
+    let given = given.nullable(true);
+    let value = if dialect == Dialect::Postgres { from_postgres(&given, ty) } else { from_sqlite(&given, ty) };
+    let expected = match ty {
+        Type::Time => "RFC 3339 or Unix seconds".to_owned(),
+        Type::Duration => "a number of seconds".to_owned(),
+        Type::Opaque(_) => "JSON".to_owned(),
+        _ => ty.to_string(),
+    };
+    let message = dialect.string(&format!("{name} must be {expected}, not "));
+    // Plain SQL cannot raise an error, but both of these fail and quote their input.
+    let failure = match (dialect, dialect.column_type(ty)) {
+        (Dialect::Sqlite, _) => atom!("json_extract('{{}}', {message} || quote({given}))"),
+        (_, "text") => atom!("concat({message}, 'NULL')::integer::text"),
+        (_, column) => atom!("concat({message}, quote_nullable({given}))::{column}"),
+    };
+    match is_required {
+        true => value.or_else(&failure),
+        false if value == given || *ty == Type::String => value,
+        false => case([(given.is_not_null(), value.or_else(&failure))], Sql::null()),
+    }
+}
+
+/// Null for a value that is not of the type, where the cast has not refused it already.
+fn from_postgres(given: &Sql, ty: &Type) -> Sql {
+    let only_if = |valid| case([(valid, given.clone())], Sql::null());
+    match ty {
+        Type::Time => {
+            let is_seconds = infix!("{given} ~ '^-?[0-9]{{1,11}}([.][0-9]+)?$'");
+            case([(is_seconds, atom!("to_timestamp({given}::float8)"))], atom!("{given}::timestamptz").nullable(true))
+        }
+        Type::Int(int) if !(int.signed && matches!(int.bits, 32 | 64)) => {
+            only_if(within(given, &Dialect::Postgres.range(*int)))
+        }
+        Type::F64 => only_if(infix!("abs({given}) < 'Infinity'")),
+        Type::Duration => only_if(infix!("{given} >= 0")),
+        _ => given.clone(),
+    }
+}
+
+/// Null for a value that is not of the type. A cast never fails here, but only a number equals its own cast.
+fn from_sqlite(given: &Sql, ty: &Type) -> Sql {
+    let cast = |to| atom!("CAST({given} AS {to})").nullable(true);
+    let (number, integer) = (cast("NUMERIC"), cast("INTEGER"));
+    let is_number = number.compare("=", given);
+    let (valid, value) = match ty {
+        Type::Time => {
+            // `unixepoch` would round to milliseconds, so the fraction is taken out and added again.
+            let rest = format!("substr({given}, 20)");
+            let whole = format!("unixepoch(upper(substr({given}, 1, 19)) || ltrim({rest}, '.0123456789'))");
+            let from_text = infix!("{whole} + CAST('0' || {rest} AS NUMERIC)").nullable(true);
+            return case([(all([is_number, infix!("{number} < 1e11")]), number)], from_text);
+        }
+        Type::Bool => {
+            return atom!(
+                "CASE CAST({given} AS TEXT) WHEN '1' THEN 1 WHEN '0' THEN 0 WHEN 'true' THEN 1 WHEN 'false' THEN 0 END"
+            )
+            .nullable(true);
+        }
+        Type::Int(int) if int.signed && int.bits == 64 => (integer.compare("=", given), integer),
+        Type::Int(int) => (all([integer.compare("=", given), within(&integer, &Dialect::Sqlite.range(*int))]), integer),
+        Type::F64 => (is_number, cast("REAL")),
+        Type::Duration => (all([is_number, infix!("{number} >= 0")]), number),
+        _ => return cast("TEXT"),
+    };
+    case([(valid, value)], Sql::null())
+}
+
+fn within(value: &Sql, (min, max): &(Sql, Sql)) -> Sql {
+    infix!("{value} BETWEEN {} AND {}", min.bare(), max.bare())
+}

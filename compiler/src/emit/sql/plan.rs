@@ -1,0 +1,144 @@
+//! One `CASE` that names the step to take, and each column's new value under that name.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use fromset_core::Verdict;
+
+use super::Dialect;
+use super::layout::ColumnId;
+use super::params::Params;
+use super::step::Row;
+use super::text::{Sql, atom, case, line, prune};
+
+/// The name of the step, once the `CASE` has picked it. The space keeps it apart from any field.
+const STEP: &str = "\"the step\"";
+
+/// A verdict, and the columns that change with it.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Action {
+    verdict: Verdict,
+    writes: Vec<(ColumnId, Sql)>,
+}
+
+impl Action {
+    pub fn between(verdict: Verdict, before: &Row, after: &Row) -> Self {
+        let changed = (0..before.len()).filter(|&column| before[column].stored != after[column].stored);
+        Self { verdict, writes: changed.map(|column| (column, after[column].stored.clone())).collect() }
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Tree {
+    Do(Action),
+    Case(Vec<(Sql, Tree)>, Box<Tree>),
+}
+
+impl Tree {
+    pub fn refuse(verdict: Verdict) -> Self {
+        Self::Do(Action { verdict, writes: Vec::new() })
+    }
+
+    pub fn case(arms: impl IntoIterator<Item = (Sql, Self)>, otherwise: Self) -> Self {
+        match prune(arms, otherwise) {
+            (arms, otherwise) if arms.is_empty() => otherwise,
+            (mut arms, Self::Case(more, otherwise)) => {
+                arms.extend(more);
+                Self::Case(arms, otherwise)
+            }
+            (arms, otherwise) => Self::Case(arms, Box::new(otherwise)),
+        }
+    }
+
+    fn each_action<'a>(&'a self, visit: &mut impl FnMut(&'a Action)) {
+        match self {
+            Self::Do(action) => visit(action),
+            Self::Case(arms, otherwise) => {
+                arms.iter().for_each(|(_, then)| then.each_action(visit));
+                otherwise.each_action(visit);
+            }
+        }
+    }
+}
+
+pub struct Plan<'a> {
+    dialect: Dialect,
+    tree: Tree,
+    /// The distinct actions with their names, as the tree first meets them.
+    steps: Vec<(String, Action)>,
+    pub before: Row,
+    pub params: Params<'a>,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(dialect: Dialect, tree: Tree, before: Row, params: Params<'a>) -> Self {
+        let (mut steps, mut seen, mut counts) = (Vec::new(), HashSet::new(), HashMap::new());
+        tree.each_action(&mut |action| {
+            if !seen.insert(action) {
+                return;
+            }
+            let records = action.verdict == Verdict::Ignore && !action.writes.is_empty();
+            let name = if records { "late" } else { action.verdict.name() };
+            let count: &mut u32 = counts.entry(name).or_default();
+            *count += 1;
+            steps.push((if *count == 1 { name.to_owned() } else { format!("{name} {count}") }, action.clone()));
+        });
+        Self { dialect, tree, steps, before, params }
+    }
+
+    /// The `CASE` as an item of a select list, unless there is only one step.
+    pub fn choice(&self, depth: usize) -> Option<String> {
+        let names = self.steps.iter().map(|(name, action)| (action, name.as_str())).collect();
+        (self.steps.len() > 1).then(|| format!("{} AS {STEP}", render(&self.tree, &names, depth)))
+    }
+
+    /// The columns that some step writes.
+    pub fn written(&self) -> BTreeSet<ColumnId> {
+        self.steps.iter().flat_map(|(_, action)| &action.writes).map(|(column, _)| *column).collect()
+    }
+
+    pub fn value(&self, column: ColumnId) -> Sql {
+        let written = |action: &Action| Some(action.writes.iter().find(|write| write.0 == column)?.1.clone());
+        self.by_step(|_, action| written(action), self.before[column].stored.clone())
+    }
+
+    pub fn verdict(&self) -> Sql {
+        let is_alone = self.steps.len() == 1;
+        let renamed = |name: &str, action: &Action| {
+            (is_alone || name != action.verdict.name()).then(|| self.dialect.string(action.verdict.name()))
+        };
+        self.by_step(renamed, atom!("{STEP}"))
+    }
+
+    /// Whether the step writes anything.
+    pub fn writes(&self) -> Sql {
+        self.by_step(|_, action| (!action.writes.is_empty()).then(|| Sql::bool(true)), Sql::bool(false))
+    }
+
+    fn by_step(&self, value: impl Fn(&str, &Action) -> Option<Sql>, otherwise: Sql) -> Sql {
+        let (mut arms, mut arm_of) = (Vec::<(Vec<&str>, Sql)>::new(), HashMap::new());
+        for (name, value) in self.steps.iter().filter_map(|(name, action)| Some((name, value(name, action)?))) {
+            let arm = *arm_of.entry(value).or_insert_with_key(|value| {
+                arms.push((Vec::new(), value.clone()));
+                arms.len() - 1
+            });
+            arms[arm].0.push(name);
+        }
+        let is_taken = |names: &[&str]| match names.len() == self.steps.len() {
+            true => Sql::bool(true),
+            false => self.dialect.one_of(&atom!("{STEP}"), names),
+        };
+        case(arms.into_iter().map(|(names, value)| (is_taken(&names), value)), otherwise)
+    }
+}
+
+fn render(tree: &Tree, names: &HashMap<&Action, &str>, depth: usize) -> String {
+    match tree {
+        Tree::Do(action) => format!("'{}'", names[action]),
+        Tree::Case(arms, otherwise) => {
+            let (inner, render) = (line(depth + 1), |tree| render(tree, names, depth + 1));
+            let arms: String =
+                arms.iter().map(|(when, then)| format!("{inner}WHEN {} THEN {}", when.bare(), render(then))).collect();
+            format!("CASE{arms}{inner}ELSE {}{}END", render(otherwise), line(depth))
+        }
+    }
+}
