@@ -1,0 +1,150 @@
+//! Holds events, and delivers them again.
+
+use alloc::collections::VecDeque;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::{Cause, Held, Id, Inbox, Others, Sequel};
+use crate::{Context, Failed, Machine, Need, Outcome, Reason, Stamp, Stepped, Verdict};
+
+/// [`Machine::step`] or [`Machine::settle`].
+type Deliver<M> = fn(
+    &M,
+    &mut <M as Machine>::Row,
+    <M as Machine>::Event,
+    Stamp,
+    &mut dyn Context<<M as Machine>::Effect>,
+) -> Stepped<M>;
+
+impl<M: Machine> Inbox<M> {
+    /// Delivers again the events that need the row `key` of `machine`. Call it when that row has changed.
+    #[must_use = "their effects have not been carried out"]
+    pub fn wake(&mut self, machine: &str, key: &str, others: &dyn Others) -> Vec<Sequel<M>> {
+        let mut sequels = Vec::new();
+        for at in self.watchers(machine, key) {
+            if self.replay(at, others, &mut sequels) {
+                self.follow_up(at, others, &mut sequels);
+            }
+        }
+        sequels
+    }
+
+    /// What, when it changes, makes a row's held events worth another try.
+    pub(super) fn standing(&self, at: usize) -> (M::State, Stamp) {
+        let row = &self.slots[at].row;
+        (self.machine.state(row), self.machine.as_of(row))
+    }
+
+    pub(super) fn hold(&mut self, at: usize, held: Held<M::Event>) {
+        let (order, slot) = (self.machine.order(), &mut self.slots[at]);
+        self.watching.extend(held.needs.iter().map(|need| (need.clone(), String::from(&*slot.key))));
+        // Most rows hold one or two.
+        slot.held.reserve_exact(usize::from(slot.held.len() < 2));
+        slot.held.insert(slot.held.partition_point(|other| order.compare(other.stamp, held.stamp).is_le()), held);
+        self.held += 1;
+    }
+
+    /// Notes a final verdict.
+    pub(super) fn settled(&mut self, at: usize, id: Option<Id>, reason: Reason) {
+        if let Some(id) = id {
+            self.seen.insert(id);
+        }
+        if reason.verdict() != Verdict::Reject {
+            self.clock += 1;
+            self.slots[at].landed = self.clock;
+            self.track_deadline(at);
+        }
+    }
+
+    /// After a row has changed: replays it, and the rows of this inbox that need it, and so on.
+    pub(super) fn follow_up(&mut self, at: usize, others: &dyn Others, sequels: &mut Vec<Sequel<M>>) {
+        self.replay(at, others, sequels);
+        let (mut changed, mut next) = (VecDeque::new(), Some(at));
+        while let Some(at) = next {
+            for watcher in self.watchers(self.machine.name(), &self.slots[at].key) {
+                if self.replay(watcher, others, sequels) {
+                    changed.push_back(watcher);
+                }
+            }
+            next = changed.pop_front();
+        }
+    }
+
+    fn watchers(&self, machine: &str, key: &str) -> Vec<usize> {
+        if self.watching.is_empty() {
+            return Vec::new();
+        }
+        let first = (Need { machine: machine.into(), key: key.into() }, String::new());
+        let watching = self.watching.range(&first..).take_while(|(need, _)| *need == first.0);
+        watching.filter_map(|(_, key)| self.slots.find(key)).collect()
+    }
+
+    /// Delivers a row's held events until none lands, and says whether any did.
+    fn replay(&mut self, at: usize, others: &dyn Others, sequels: &mut Vec<Sequel<M>>) -> bool {
+        let (mut index, mut landed, mut again) = (0, false, false);
+        while index < self.slots[at].held.len() {
+            let before = self.standing(at);
+            if self.redeliver(at, index, M::step, others, sequels) {
+                (landed, again) = (true, index > 0);
+                if self.standing(at) != before {
+                    (index, again) = (0, false);
+                }
+            } else {
+                index += 1;
+            }
+            if again && index == self.slots[at].held.len() {
+                (index, again) = (0, false);
+            }
+        }
+        landed
+    }
+
+    /// Delivers one held event, and says whether it landed. If not, it keeps its place.
+    pub(super) fn redeliver(
+        &mut self,
+        at: usize,
+        index: usize,
+        deliver: Deliver<M>,
+        others: &dyn Others,
+        sequels: &mut Vec<Sequel<M>>,
+    ) -> bool {
+        let Some(Held { id, fingerprint, stamp, event, needs, mut reason, mut since }) =
+            self.slots[at].held.remove(index)
+        else {
+            return false;
+        };
+        let (name, mut effects) = (String::from(self.machine.event_name(&event)), Vec::new());
+        let stepped = self.with_context(at, &needs, others, &mut effects, |machine, row, context| {
+            deliver(machine, row, event, stamp, context)
+        });
+        let (outcome, unsettled) = match stepped {
+            Ok(outcome) => {
+                if outcome.verdict() != reason.verdict() {
+                    since = self.clock;
+                }
+                reason = outcome.reason();
+                (Ok(Outcome::new(reason, outcome.from(), outcome.to())), outcome.into_event())
+            }
+            Err(Failed { error, event }) => (Err(error), Some(event)),
+        };
+        let slot = &mut self.slots[at];
+        if unsettled.is_none() || outcome.is_err() {
+            let cause = Cause::Held { event: name, id: id.clone() };
+            sequels.push(Sequel { key: String::from(&*slot.key), cause, outcome, effects });
+        }
+        if let Some(event) = unsettled {
+            slot.held.insert(index, Held { id, fingerprint, stamp, event, needs, reason, since });
+            return false;
+        }
+
+        for need in needs.into_iter().filter(|need| !slot.held.iter().any(|held| held.needs.contains(need))) {
+            self.watching.remove(&(need, String::from(&*slot.key)));
+        }
+        if slot.held.is_empty() {
+            slot.held = VecDeque::new();
+        }
+        self.held -= 1;
+        self.settled(at, fingerprint, reason);
+        true
+    }
+}

@@ -1,0 +1,89 @@
+//! Rows by key, each with what it is holding.
+
+use alloc::boxed::Box;
+use alloc::collections::VecDeque;
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::ops::{Index, IndexMut};
+
+use super::ids::Id;
+use crate::{Machine, Need, Reason, Stamp, Time};
+
+#[cfg(feature = "std")]
+type Map<K, V> = std::collections::HashMap<K, V>;
+#[cfg(not(feature = "std"))]
+type Map<K, V> = alloc::collections::BTreeMap<K, V>;
+
+pub(super) struct Slot<M: Machine> {
+    pub key: Box<str>,
+    pub row: M::Row,
+    /// Lowest stamp first, and then in order of arrival.
+    pub held: VecDeque<Held<M::Event>>,
+    /// The inbox's clock when an event was last applied or ignored here.
+    pub landed: u64,
+    /// As it stands in the inbox's `deadlines`.
+    pub deadline: Option<Time>,
+}
+
+pub(super) struct Held<E> {
+    pub id: Option<String>,
+    pub fingerprint: Option<Id>,
+    pub stamp: Stamp,
+    pub event: E,
+    pub needs: Vec<Need>,
+    pub reason: Reason,
+    /// The inbox's clock when it got its present verdict.
+    pub since: u64,
+}
+
+/// A step looks its key up once, and then goes by place. A place holds until a row is removed.
+pub(super) struct Slots<M: Machine> {
+    places: Map<Box<str>, usize>,
+    slots: Vec<Slot<M>>,
+}
+
+impl<M: Machine> Default for Slots<M> {
+    fn default() -> Self {
+        Self { places: Map::new(), slots: Vec::new() }
+    }
+}
+
+impl<M: Machine> Slots<M> {
+    pub fn find(&self, key: &str) -> Option<usize> {
+        self.places.get(key).copied()
+    }
+
+    pub fn add(&mut self, key: &str, row: M::Row) -> usize {
+        let at = self.slots.len();
+        self.places.insert(key.into(), at);
+        self.slots.push(Slot { key: key.into(), row, held: VecDeque::new(), landed: 0, deadline: None });
+        at
+    }
+
+    pub fn remove(&mut self, key: &str) -> Option<Slot<M>> {
+        let at = self.places.remove(key)?;
+        let removed = self.slots.swap_remove(at);
+        if let Some(place) = self.slots.get(at).and_then(|moved| self.places.get_mut(&moved.key)) {
+            *place = at;
+        }
+        Some(removed)
+    }
+
+    pub fn iter(&self) -> core::slice::Iter<'_, Slot<M>> {
+        self.slots.iter()
+    }
+}
+
+impl<M: Machine> Index<usize> for Slots<M> {
+    type Output = Slot<M>;
+
+    fn index(&self, at: usize) -> &Slot<M> {
+        &self.slots[at]
+    }
+}
+
+impl<M: Machine> IndexMut<usize> for Slots<M> {
+    fn index_mut(&mut self, at: usize) -> &mut Slot<M> {
+        &mut self.slots[at]
+    }
+}
