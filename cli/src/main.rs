@@ -2,6 +2,7 @@
 
 mod commands;
 mod input;
+mod lock_files;
 mod output;
 
 use std::process::ExitCode;

@@ -91,3 +91,8 @@ fn stage(path: &Path, contents: &[u8]) -> io::Result<Option<(tempfile::TempPath,
     }
     Ok(Some((file.into_temp_path(), path)))
 }
+
+/// "1 error", "2 errors".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

@@ -2,11 +2,15 @@
 
 use std::sync::Arc;
 
-use crate::diagnostic::{Diagnostic, Report};
-use crate::matrix::Matrix;
-use crate::model::Machine;
-use crate::proof::Proof;
-use crate::source::Source;
+use fromset_core::Order;
+
+use crate::chart::{self, Chart};
+use crate::diagnostic::{Code, Diagnostic, Report};
+use crate::matrix::{self, Matrix, Written};
+use crate::model::{self, Lowered, Machine};
+use crate::proof::{self, Proof};
+use crate::source::{Source, Span};
+use crate::{check, emit, interpret, limits, syntax};
 
 /// A machine whose names and types are sound, so that every back end can read it. Its checks may still have failed.
 #[derive(Debug)]
@@ -15,7 +19,7 @@ pub struct Compiled {
     /// Only an ordered statechart with too many configurations has none.
     pub matrix: Option<Matrix>,
     /// Only a statechart has one.
-    pub chart: Option<crate::chart::Chart>,
+    pub chart: Option<Chart>,
     /// An ordered machine needs none.
     pub proof: Option<Proof>,
 }
@@ -26,20 +30,112 @@ pub struct Analysis {
     pub machines: Vec<Arc<Compiled>>,
     /// In source order, without those that an `allow` silences.
     pub diagnostics: Report,
+    /// The name and the source of every machine, also of those that are not sound.
+    pub extents: Vec<(String, Span)>,
 }
 
 impl Analysis {
     pub fn has_errors(&self) -> bool {
         self.diagnostics.iter().any(Diagnostic::is_error)
     }
+
+    /// Drops every other machine, and what was found inside it.
+    pub fn keep_only(&mut self, name: &str) {
+        self.machines.retain(|compiled| compiled.machine.name == name);
+        let others = || self.extents.iter().filter(|(other, _)| other != name);
+        self.diagnostics.retain(|diagnostic| !others().any(|(_, extent)| extent.contains(diagnostic.span)));
+    }
 }
 
 /// Parses, checks and proves a source.
 pub fn analyse(source: &Source) -> Analysis {
-    analyse_without_proof(source)
+    run(source, true)
 }
 
 /// Parses and checks a source, and leaves every `proof` empty.
-pub fn analyse_without_proof(_source: &Source) -> Analysis {
-    Analysis { machines: Vec::new(), diagnostics: Vec::new() }
+pub fn analyse_without_proof(source: &Source) -> Analysis {
+    run(source, false)
+}
+
+fn run(source: &Source, with_proof: bool) -> Analysis {
+    let mut diagnostics = Report::new();
+    let file = syntax::parse(source.text(), &mut diagnostics);
+    let lowered = model::lower(&file, source.text(), &mut diagnostics);
+    drop(file);
+    emit::rust::check_names(&lowered.iter().map(|it| &it.machine).collect::<Vec<_>>(), &mut diagnostics);
+
+    let extents = lowered.iter().map(|it| (it.machine.name.clone(), it.extent)).collect();
+    let mut machines = Vec::new();
+    let mut has_errors = Vec::new();
+    for lowered in lowered {
+        let mut own: Report = diagnostics.extract_if(.., |it| lowered.extent.contains(it.span)).collect();
+        if let Some(compiled) = compile(lowered, &mut own) {
+            machines.push(compiled);
+            has_errors.push(own.iter().any(Diagnostic::is_error));
+        }
+        diagnostics.append(&mut own);
+    }
+    matrix::link_needs(&mut machines, &mut diagnostics);
+
+    for (compiled, has_errors) in machines.iter_mut().zip(has_errors) {
+        if with_proof && compiled.machine.order != Order::Ordered {
+            let mut own = Report::new();
+            compiled.proof = Some(if has_errors { Proof::Failed } else { proof::prove(compiled, source, &mut own) });
+            diagnostics.extend(own.into_iter().filter(|diagnostic| !compiled.machine.allows(diagnostic)));
+        }
+    }
+    Analysis { machines: machines.into_iter().map(Arc::new).collect(), diagnostics: tidy(diagnostics), extents }
+}
+
+/// Runs every check that can run, and returns the machine if back ends can read it.
+fn compile(mut lowered: Lowered, report: &mut Report) -> Option<Compiled> {
+    let planned = plan(&mut lowered, report);
+    report.retain(|diagnostic| !lowered.machine.allows(diagnostic));
+    let (chart, matrix) = planned.filter(|_| lowered.is_sound)?;
+    Some(Compiled { machine: lowered.machine, matrix, chart, proof: None })
+}
+
+fn plan(lowered: &mut Lowered, report: &mut Report) -> Option<(Option<Chart>, Option<Matrix>)> {
+    let is_within_limits = check::rules(lowered, report);
+    let machine = &lowered.machine;
+    if !is_within_limits || !lowered.is_whole || machine.states.is_empty() {
+        return None;
+    }
+    if lowered.is_sound {
+        interpret::check_wire(machine, report);
+    }
+    let (chart, written) = if machine.is_chart {
+        let (chart, written) = lowered.is_sound.then(|| chart::plan(machine, report))??;
+        (Some(chart), written)
+    } else {
+        let (states, events) = (machine.states.len(), machine.events.len());
+        if states * events > limits::PAIRS {
+            let message = format!("{states} states and {events} events make more than the limit of 16 million pairs");
+            report.push(Diagnostic::error(Code::Limit, message).at(machine.span));
+            return None;
+        }
+        (None, Some(Written::flat(machine)))
+    };
+    let matrix = written.map(|written| Matrix::new(machine, written));
+    if let Some(matrix) = &matrix {
+        check::graph(lowered, matrix, report);
+    }
+    Some((chart, matrix))
+}
+
+/// Sorts by place, and drops the repeats that come of a rule being spelt out for each event.
+fn tidy(mut diagnostics: Report) -> Report {
+    if diagnostics.len() > limits::DIAGNOSTICS {
+        diagnostics.sort_by_key(|it| (it.level, it.span));
+        diagnostics.dedup();
+    }
+    let omitted = diagnostics.split_off(diagnostics.len().min(limits::DIAGNOSTICS));
+    diagnostics.sort_by(|a, b| (a.span, a.level, a.code, &a.message).cmp(&(b.span, b.level, b.code, &b.message)));
+    diagnostics.dedup();
+    if let Some(first) = omitted.first() {
+        let message =
+            format!("{} more findings are not shown, past the limit of {}", omitted.len(), limits::DIAGNOSTICS);
+        diagnostics.push(Diagnostic::note(Code::Limit, message).at(first.span));
+    }
+    diagnostics
 }

@@ -5,6 +5,9 @@
 
 #![allow(missing_docs, reason = "most of this crate is hidden, and documented where a name does not say enough")]
 
+// The generated parser names it.
+extern crate alloc;
+
 mod analysis;
 #[cfg(feature = "build")]
 #[doc(hidden)]

@@ -14,3 +14,5 @@ pub const PAIRS: usize = 16_000_000;
 pub const RULES_PER_PAIR: usize = 256;
 /// Syntax errors in a file, after which it is taken not to be a machine at all.
 pub const SYNTAX_ERRORS: usize = 50;
+/// Findings that are shown for one source, errors first.
+pub const DIAGNOSTICS: usize = 1000;

@@ -27,6 +27,10 @@ impl Span {
         Self { start: self.start, end: last.end }
     }
 
+    pub fn contains(self, inner: Self) -> bool {
+        self.start <= inner.start && inner.end <= self.end
+    }
+
     pub fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize
     }
@@ -54,19 +58,25 @@ impl Source {
     }
 
     pub fn open(path: &Path) -> Result<Self, ReadError> {
+        Self::open_up_to(path, limits::SOURCE_BYTES)
+    }
+
+    /// For a file that the compiler wrote, and that may be larger than any source.
+    pub fn open_up_to(path: &Path, limit: usize) -> Result<Self, ReadError> {
         let name = path.display().to_string();
         if path.is_dir() {
             return Err(ReadError { name, cause: ReadCause::Folder });
         }
-        match std::fs::File::open(path) {
-            Ok(file) => Self::read(name, file),
-            Err(error) => Err(ReadError { name, cause: ReadCause::Io(error) }),
-        }
+        Self::named(name, std::fs::File::open(path).map_err(ReadCause::Io).and_then(|file| read_text(file, limit)))
     }
 
     /// Reads no further than the size limit.
     pub fn read(name: String, reader: impl Read) -> Result<Self, ReadError> {
-        match read_text(reader) {
+        Self::named(name, read_text(reader, limits::SOURCE_BYTES))
+    }
+
+    fn named(name: String, text: Result<String, ReadCause>) -> Result<Self, ReadError> {
+        match text {
             Ok(text) => Ok(Self::new(name, text)),
             Err(cause) => Err(ReadError { name, cause }),
         }
@@ -87,10 +97,10 @@ impl Source {
     }
 }
 
-fn read_text(reader: impl Read) -> Result<String, ReadCause> {
+fn read_text(reader: impl Read, limit: usize) -> Result<String, ReadCause> {
     let mut bytes = Vec::new();
-    reader.take(limits::SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(ReadCause::Io)?;
-    if bytes.len() > limits::SOURCE_BYTES {
+    reader.take(limit.saturating_add(1) as u64).read_to_end(&mut bytes).map_err(ReadCause::Io)?;
+    if bytes.len() > limit {
         return Err(ReadCause::TooLarge);
     }
     if bytes.starts_with(&[0xff, 0xfe])

@@ -7,7 +7,7 @@ mod suggest;
 
 pub use code::Code;
 #[cfg(feature = "build")]
-pub use render::render;
+pub use render::{printable, render};
 pub use suggest::{closest, listing};
 
 use crate::source::Span;

@@ -40,8 +40,8 @@ pub fn render(diagnostic: &Diagnostic, source: &Source, colour: bool) -> String 
     if colour { Renderer::styled() } else { Renderer::plain() }.render(&[group])
 }
 
-/// Notes quote the author's text, and the renderer passes them to the terminal as they are.
-fn printable(text: &str) -> String {
+/// Spells out control characters, which a terminal would obey.
+pub fn printable(text: &str) -> String {
     text.chars().fold(String::new(), |mut printable, c| {
         let _ = if c.is_control() && c != '\n' {
             write!(printable, "{}", c.escape_default())

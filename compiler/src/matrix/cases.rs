@@ -40,6 +40,11 @@ impl Answer {
     pub fn verdict(self) -> Verdict {
         self.reason.verdict()
     }
+
+    /// "apply -> Paid", or just the verdict.
+    pub fn describe(self, matrix: &Matrix) -> String {
+        self.to.map_or_else(|| self.verdict().to_string(), |to| format!("apply -> {}", matrix[to].name))
+    }
 }
 
 impl Case<'_> {

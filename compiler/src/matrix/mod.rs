@@ -3,13 +3,19 @@
 mod cases;
 mod decision;
 mod derive;
+#[cfg(feature = "tools")]
+mod explain;
 mod graph;
+mod needs;
 mod written;
 
 pub use cases::{Answer, Case, Condition};
 pub use decision::{Apply, ByStamp, Decision, Motion, Test};
 pub use derive::written_reason;
+#[cfg(feature = "tools")]
+pub use explain::{Explanation, explain};
 pub use graph::{Graph, PositionSet, Step};
+pub(crate) use needs::link_needs;
 pub use written::{Alternative, Written};
 
 use std::cmp::Ordering;

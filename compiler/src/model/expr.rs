@@ -1,5 +1,7 @@
 //! Typed expressions.
 
+use fromset_core::Reason;
+
 use super::{ConstId, FieldId, GuardId, Machine, StateId, Type, Value};
 use crate::source::Span;
 
@@ -88,6 +90,21 @@ spelt!(Method {
 });
 
 impl BinaryOp {
+    /// As in Rust: a higher one binds tighter.
+    pub fn precedence(self) -> u8 {
+        match self {
+            Self::Or => 1,
+            Self::And => 2,
+            Self::Eq | Self::Ne | Self::Lt | Self::Le | Self::Gt | Self::Ge => 3,
+            Self::BitOr => 4,
+            Self::BitXor => 5,
+            Self::BitAnd => 6,
+            Self::Shl | Self::Shr => 7,
+            Self::Add | Self::Sub => 8,
+            Self::Mul | Self::Div | Self::Rem => 9,
+        }
+    }
+
     pub fn is_comparison(self) -> bool {
         matches!(self, Self::Eq | Self::Ne | Self::Lt | Self::Le | Self::Gt | Self::Ge)
     }
@@ -97,15 +114,51 @@ impl Expr {
     /// Calls `visit` on this expression and on every one inside it.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Self)) {
         visit(self);
-        match &self.kind {
-            ExprKind::Some(inner) | ExprKind::Unary(_, inner) | ExprKind::Cast(inner) => inner.walk(visit),
-            ExprKind::Binary(_, left, right) => {
-                left.walk(visit);
-                right.walk(visit);
-            }
-            ExprKind::Method(_, args) | ExprKind::Guard(_, args) => args.iter().for_each(|arg| arg.walk(visit)),
-            _ => {}
+        for operand in self.operands() {
+            operand.walk(visit);
         }
+    }
+
+    /// The expressions directly inside it.
+    pub fn operands(&self) -> impl Iterator<Item = &Self> {
+        let (first, rest): (Option<&Self>, &[Self]) = match &self.kind {
+            ExprKind::Some(inner) | ExprKind::Unary(_, inner) | ExprKind::Cast(inner) => (Some(inner), &[]),
+            ExprKind::Binary(_, left, right) => (Some(left), std::slice::from_ref(right)),
+            ExprKind::Method(_, args) | ExprKind::Guard(_, args) => (None, args),
+            _ => (None, &[]),
+        };
+        first.into_iter().chain(rest)
+    }
+
+    /// Works out its value. `read` gives that of a field, a part of the event, a guard or an `in`.
+    pub fn evaluate<E: From<Reason>>(
+        &self,
+        machine: &Machine,
+        read: &mut impl FnMut(&Self) -> Result<Value, E>,
+    ) -> Result<Value, E> {
+        Ok(match &self.kind {
+            ExprKind::Value(value) => value.clone(),
+            ExprKind::Const(id) => machine[*id].value.clone(),
+            ExprKind::Some(inner) => Value::Some(Box::new(inner.evaluate(machine, read)?)),
+            ExprKind::Unary(op, operand) => operand.evaluate(machine, read)?.unary(*op, &operand.ty)?,
+            ExprKind::Cast(operand) => operand.evaluate(machine, read)?.cast(&self.ty),
+            ExprKind::Binary(op, left, right) => match (op, left.evaluate(machine, read)?) {
+                (BinaryOp::And, decided @ Value::Bool(false)) | (BinaryOp::Or, decided @ Value::Bool(true)) => decided,
+                (_, value) => value.binary(*op, &right.evaluate(machine, read)?, &left.ty)?,
+            },
+            ExprKind::Method(method, operands) => {
+                let receiver = operands[0].evaluate(machine, read)?;
+                let argument = operands.get(1).map(|argument| argument.evaluate(machine, read)).transpose()?;
+                receiver.method(*method, argument.as_ref(), &operands[0].ty)?
+            }
+            _ => read(self)?,
+        })
+    }
+
+    /// Its value, or why it has none, if it reads only constants.
+    pub fn constant(&self, machine: &Machine) -> Option<Result<Value, Reason>> {
+        self.evaluate::<Option<Reason>>(machine, &mut |_| Err(None))
+            .map_or_else(|error| error.map(Err), |value| Some(Ok(value)))
     }
 
     /// The first part of it, outermost first, that `wanted` accepts.

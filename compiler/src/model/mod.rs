@@ -295,6 +295,11 @@ impl Machine {
         heck::ToSnakeCase::to_snake_case(self.name.as_str())
     }
 
+    /// A state, its parent, and so on up.
+    pub fn lineage(&self, state: StateId) -> impl Iterator<Item = StateId> {
+        std::iter::successors(Some(state), |&state| self[state].parent)
+    }
+
     /// Every block: those of rules, of `enter` and `exit`, and of default entries.
     pub fn blocks(&self) -> impl Iterator<Item = &Block> {
         let of_states = self.states.iter().flat_map(|state| [&state.enter, &state.exit, &state.initial.block]);
@@ -313,6 +318,34 @@ impl State {
     /// Whether reaching it ends the machine.
     pub fn is_top_level_final(&self) -> bool {
         self.kind == StateKind::Final && self.parent.is_none()
+    }
+}
+
+impl Verb {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Delegate => "delegate",
+            Self::Call => "call",
+            Self::Send => "send",
+            Self::Spawn => "spawn",
+            Self::Kill => "kill",
+        }
+    }
+
+    pub fn starts_a_process(self) -> bool {
+        matches!(self, Self::Delegate | Self::Spawn)
+    }
+}
+
+/// In short, as in `delegate Shipment Start`.
+impl std::fmt::Display for Process {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.verb.name())?;
+        [&self.machine]
+            .into_iter()
+            .chain(&self.event)
+            .filter(|word| !word.is_empty())
+            .try_for_each(|word| write!(f, " {word}"))
     }
 }
 

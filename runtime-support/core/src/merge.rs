@@ -21,13 +21,14 @@ pub enum Contest {
 ///
 /// `by_stamp` compares its stamp with the field's, and `by_graph` holds one comparison for each kind of event tied
 /// there. In both, `Greater` is the winning side: later under `latest`, earlier under `earliest`. An empty `by_graph`
-/// means that a `resync` set the field, which wins its tie.
+/// means that a `resync` set the field: nothing tells whether that record already held this write, so it is read again.
 pub fn contest(by_stamp: Ordering, by_graph: impl IntoIterator<Item = Ordering>, same_value: bool) -> Contest {
     match by_stamp {
         Ordering::Greater => Contest::Wins,
         Ordering::Less => Contest::Loses,
         Ordering::Equal => match by_graph.into_iter().min() {
-            None => Contest::Loses,
+            None if same_value => Contest::Loses,
+            None => Contest::Undecided,
             Some(Ordering::Greater) => Contest::WinsTie,
             Some(Ordering::Equal) if !same_value => Contest::Undecided,
             Some(_) => Contest::LosesTie,

@@ -1,0 +1,86 @@
+//! `const`s, which may use one another in any order.
+
+use petgraph::graph::{DiGraph, NodeIndex};
+
+use super::Declared;
+use super::expr::{Checker, Site};
+use super::scope::Reporter;
+use crate::model::{Const, ConstId, Type, Value};
+use crate::syntax::tree;
+
+/// Declares the file's constants, which every machine sees, and the machine's own.
+pub(super) fn declare<'a>(
+    declared: &mut Declared<'a>,
+    of_file: &'a [tree::Const<'a>],
+    text: &str,
+    reporter: &mut Reporter<'_>,
+) {
+    let mut written = Vec::new();
+    for constant in of_file.iter().chain(&declared.syntax.consts) {
+        let (id, span) = (ConstId::new(written.len()), constant.name.span);
+        if declared.names.consts.declare(constant.name, id, reporter) {
+            let ty = declared.type_of(constant.ty, span, reporter);
+            // Text is text, however Rust would hold it.
+            let ty =
+                if matches!(&ty, Type::Opaque(it) if it == "&str" || it == "&'static str") { Type::String } else { ty };
+            let (name, docs, value) = (constant.name.text.to_owned(), constant.docs.clone(), Value::default_of(&ty));
+            declared.machine.consts.push(Const { id, name, span, docs, ty, value });
+            written.push(constant);
+        }
+    }
+
+    let mut uses = DiGraph::<(), ()>::new();
+    for _ in &written {
+        uses.add_node(());
+    }
+    for (index, constant) in written.iter().enumerate() {
+        let mut pending = vec![&constant.value];
+        while let Some(expr) = pending.pop() {
+            pending.extend(expr.kind.operands());
+            if let tree::ExprKind::Name(name) = &expr.kind
+                && let Some(used) = declared.names.consts.get(name.text)
+            {
+                uses.add_edge(NodeIndex::new(index), NodeIndex::new(used.index()), ());
+            }
+        }
+    }
+
+    // A component comes after all those that it uses.
+    for component in petgraph::algo::kosaraju_scc(&uses) {
+        let is_cycle = component.len() > 1 || uses.contains_edge(component[0], component[0]);
+        for index in component.into_iter().map(NodeIndex::index) {
+            let Const { span, ty, name, .. } = declared.machine.consts[index].clone();
+            if is_cycle {
+                reporter.misplaced(
+                    span,
+                    format!("`{name}` is defined by itself"),
+                    "give it a value that does not use it",
+                );
+            }
+            match (!is_cycle).then(|| value(declared, &written[index].value, span, &ty, text, reporter)).flatten() {
+                Some(value) => declared.machine.consts[index].value = value,
+                None => _ = declared.untyped.insert(span),
+            }
+        }
+    }
+}
+
+/// The value of a `const`, or the starting value of a field, which is declared at `owner`.
+pub(super) fn value(
+    declared: &Declared<'_>,
+    expr: &tree::Expr<'_>,
+    owner: crate::source::Span,
+    ty: &Type,
+    text: &str,
+    reporter: &mut Reporter<'_>,
+) -> Option<Value> {
+    let mut checker = Checker { declared, site: Site::Constant, text, reporter };
+    let ty = checker.declared_type(owner, ty)?;
+    if !ty.is_understood() && !matches!(&expr.kind, tree::ExprKind::Name(name) if name.text == "None") {
+        let help = "a field of such a type starts at `Default::default()`; without one, make it an `Option`";
+        reporter.misplaced(expr.span, format!("the compiler carries `{ty}` unread, and cannot make one"), help);
+        return None;
+    }
+    let checked = checker.check(expr, &ty)?;
+    checker.constant(&checked)
+}

@@ -1,0 +1,136 @@
+//! Events, commands and snapshots.
+
+use std::collections::HashMap;
+
+use fromset_core::Order;
+
+use super::scope::{EventName, Reporter};
+use super::settings::Spelling;
+use super::{Declared, data, wire};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::limits;
+use crate::model::{Event, EventId, Snapshot, StateId};
+use crate::syntax::tree::{self, Setting, Word};
+
+pub(super) fn declare(declared: &mut Declared<'_>, spelling: Spelling, reporter: &mut Reporter<'_>) {
+    let syntax = declared.syntax;
+    let mut targets = snapshot_targets(declared);
+    for (declaration, written) in syntax.events.iter().enumerate() {
+        let first = declared.machine.events.len();
+        let targets = targets.remove(written.name.text).unwrap_or_default();
+        let count = if written.by.is_some() { targets.len() } else { 1 };
+        if !declared.names.events.declare(written.name, EventName { declaration, ids: first..first + count }, reporter)
+        {
+            continue;
+        }
+        if written.by.is_some() && first + count > limits::NAMES {
+            let message = "with this snapshot's targets, there are more events than the limit of 65,535";
+            return reporter.push(Diagnostic::error(Code::Limit, message).at(written.name.span));
+        }
+        let name = written.name.text;
+        let payload = data::params(declared, &written.payload, reporter);
+        let event = Event {
+            id: EventId::new(first),
+            name: name.to_owned(),
+            ident: name.to_owned(),
+            span: written.name.span,
+            docs: written.docs.clone(),
+            stored: spelling(name),
+            is_command: written.is_command,
+            skips: false,
+            wire_names: wire::names(declared, &written.wire_groups, &payload, reporter),
+            envelope: wire::envelope_parts(&written.overrides, reporter),
+            payload,
+            snapshot: None,
+        };
+        let Some(by) = &written.by else {
+            declared.machine.events.push(event);
+            continue;
+        };
+        if targets.is_empty() && syntax.skipped.is_empty() {
+            let unused = Diagnostic::warning(Code::Unused, format!("no rule gives the snapshot `{name}` a target"))
+                .at(event.span);
+            reporter
+                .push(unused.about(name).help(format!("list its states: `on {name} from First -> Second | Third;`")));
+        }
+        let by = wire::read_place(by, &event.payload);
+        for (offset, target) in targets.into_iter().enumerate() {
+            let state = &declared.machine[target].name;
+            let (id, snapshot) =
+                (EventId::new(first + offset), Some(Snapshot { name: name.to_owned(), by: by.clone(), target }));
+            let (name, ident) = (format!("{name}({state})"), format!("{name}{state}"));
+            declared.machine.events.push(Event { id, name, ident, snapshot, ..event.clone() });
+        }
+    }
+    mark_early_skip(declared, reporter);
+}
+
+/// The states that the rules of each snapshot lead to, in their declared order.
+fn snapshot_targets<'a>(declared: &Declared<'a>) -> HashMap<&'a str, Vec<StateId>> {
+    let snapshots = declared.syntax.events.iter().filter(|event| event.by.is_some());
+    let mut targets: HashMap<&str, Vec<StateId>> = snapshots.map(|event| (event.name.text, Vec::new())).collect();
+    if targets.is_empty() {
+        return targets;
+    }
+    for rule in &declared.syntax.rules {
+        let tree::Trigger::Events(events) = &rule.trigger else { continue };
+        let (tree::Ending::Move { targets: names, .. } | tree::Ending::OneOf(names)) = &rule.ending else { continue };
+        for (event, _) in events {
+            if let Some(of_event) = targets.get_mut(event.text) {
+                of_event.extend(names.iter().filter_map(|name| declared.names.states.get(name.text)));
+            }
+        }
+    }
+    for of_event in targets.values_mut() {
+        of_event.sort_unstable();
+        of_event.dedup();
+    }
+    targets
+}
+
+fn mark_early_skip(declared: &mut Declared<'_>, reporter: &mut Reporter<'_>) {
+    let mut all = false;
+    for (span, setting) in &declared.syntax.settings {
+        let Setting::EarlySkip(names) = setting else { continue };
+        if declared.machine.order == Order::Ordered {
+            reporter.misplaced(
+                *span,
+                "`early skip` needs unordered delivery",
+                "in order, no event is early; add `delivery unordered;`",
+            );
+        }
+        all |= names.is_empty();
+        for &name in names {
+            let ids = declared.names.events.resolve(name, reporter).map_or(0..0, |event| event.ids);
+            for event in declared.machine.events.get_mut(ids).unwrap_or_default() {
+                if event.is_command {
+                    reporter.misplaced(
+                        name.span,
+                        format!("`{}` is a command, so it is never early", name.text),
+                        "take it off the list",
+                    );
+                }
+                event.skips = !event.is_command;
+            }
+        }
+    }
+    for event in declared.machine.events.iter_mut().filter(|_| all) {
+        event.skips = !event.is_command;
+    }
+}
+
+impl Declared<'_> {
+    /// The event of this name, where a snapshot will not do.
+    pub fn single_event(&self, name: Word<'_>, reporter: &mut Reporter<'_>) -> Option<EventId> {
+        let event = self.names.events.resolve_use(name, reporter)?;
+        if self.syntax.events[event.declaration].by.is_some() {
+            reporter.misplaced(
+                name.span,
+                format!("`{}` is a snapshot, which only its sender posts", name.text),
+                "name an event or a command",
+            );
+            return None;
+        }
+        Some(EventId::new(event.ids.start))
+    }
+}

@@ -1,0 +1,172 @@
+//! The items of a machine: settings and declarations.
+
+use fromset_core::Order;
+
+use super::grammar::Rule;
+use super::node::{Node, Read};
+use super::read_event::{self, own_or_first, params};
+use super::read_expr::expr;
+use super::read_rule::{self, block};
+use super::tree::{Body, Const, Entry, Field, Machine, Setting, Signature, State, Text};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::model::{Docs, Merge};
+
+const MERGES: &[(Rule, Merge)] = &[
+    (Rule::kw_latest, Merge::Latest),
+    (Rule::kw_earliest, Merge::Earliest),
+    (Rule::kw_max, Merge::Max),
+    (Rule::kw_min, Merge::Min),
+    (Rule::kw_sum, Merge::Sum),
+];
+
+pub(super) fn item<'a>(mut node: Node<'a>, machine: &mut Machine<'a>) -> Read<()> {
+    match node.rule {
+        Rule::rule_decl => machine.rules.push(read_rule::rule(node)?),
+        Rule::state_decl | Rule::initial_decl => body_item(node, &mut machine.body)?,
+        Rule::event_decl => machine.events.extend(read_event::events(node)?),
+        Rule::snapshot_decl => machine.events.push(read_event::snapshot(node)?),
+        Rule::const_decl => machine.consts.push(constant(node)?),
+        Rule::data_decl => {
+            let mut docs = node.docs();
+            machine.fields.extend(node.each(Rule::field, |child| field(child, &mut docs))?);
+        }
+        Rule::guard_decl => machine.guards.extend(signatures(node)?),
+        Rule::effect_decl => machine.effects.extend(signatures(node)?),
+        _ => machine.settings.push((node.tight_span(), setting(node)?)),
+    }
+    Ok(())
+}
+
+fn setting(mut node: Node<'_>) -> Read<Setting<'_>> {
+    node.any();
+    Ok(match node.rule {
+        Rule::delivery => {
+            Setting::Delivery(std::iter::from_fn(|| node.any()).fold(Order::Ordered, |order, word| match word.rule {
+                Rule::kw_unordered => Order::Unordered,
+                Rule::kw_time => Order::ByTime,
+                Rule::kw_version => Order::ByVersion,
+                _ => order,
+            }))
+        }
+        Rule::early_skip => {
+            node.eat(Rule::kw_skip);
+            Setting::EarlySkip(node.names(Rule::comma))
+        }
+        Rule::envelope => {
+            let preset = node.token(Rule::name);
+            Setting::Envelope(preset, node.child(Rule::overrides).map_or(Ok(Vec::new()), read_event::overrides)?)
+        }
+        Rule::names => Setting::Names(match node.token(Rule::spelling) {
+            Some(word) => Text { value: word.text.split_whitespace().collect(), span: word.span },
+            None => node.string()?,
+        }),
+        Rule::derive => Setting::Derive(std::iter::from_fn(|| node.word(Rule::path).ok()).collect()),
+        Rule::allow => Setting::Allow(node.each(Rule::allowance, |mut allowance| {
+            let code = allowance.name()?;
+            allowance.eat(Rule::open_paren);
+            Ok((code, allowance.names(Rule::comma)))
+        })?),
+        Rule::pairs => Setting::Pairs(node.string()?),
+        Rule::table => Setting::Table(
+            node.string_or_name()?,
+            node.each(Rule::column, |mut column| {
+                let role = column.name()?;
+                column.eat(Rule::equals);
+                Ok((role, column.string_or_name()?))
+            })?,
+        ),
+        _ => Setting::Typestate,
+    })
+}
+
+fn body_item<'a>(mut node: Node<'a>, body: &mut Body<'a>) -> Read<()> {
+    match node.rule {
+        Rule::state_decl => body.states.extend(states(node)?),
+        Rule::initial_decl => body.entries.push(entry(node.expect(Rule::default_entry)?)?),
+        Rule::default_entry => body.entries.push(entry(node)?),
+        Rule::enter => body.enter.extend(block(node.expect(Rule::block)?)?),
+        Rule::exit => body.exit.extend(block(node.expect(Rule::block)?)?),
+        _ => {}
+    }
+    Ok(())
+}
+
+fn entry(mut node: Node<'_>) -> Read<Entry<'_>> {
+    node.eat(Rule::arrow);
+    let targets = node.names(Rule::ampersand);
+    Ok(Entry { span: node.tight_span(), targets, block: node.child(Rule::block).map_or(Ok(Vec::new()), block)? })
+}
+
+fn states(mut node: Node<'_>) -> Read<Vec<State<'_>>> {
+    let mut shared_docs = node.docs();
+    let modifiers: Vec<Rule> =
+        std::iter::from_fn(|| node.any()).map(|it| it.rule).take_while(|&it| it != Rule::kw_state).collect();
+    let has = |keyword| modifiers.contains(&keyword);
+    let mut states = Vec::new();
+    while let Some(mut child) = node.child(Rule::state_name) {
+        let mut state = State {
+            docs: own_or_first(&child, &mut shared_docs),
+            name: child.name()?,
+            is_initial: has(Rule::kw_initial),
+            is_final: has(Rule::kw_final),
+            is_parallel: has(Rule::kw_parallel),
+            history: has(Rule::kw_history).then(|| has(Rule::kw_deep)),
+            stored: None,
+            was: Vec::new(),
+            was_stored: Vec::new(),
+            body: Body::default(),
+        };
+        while let Some(mut part) = child.any() {
+            match part.rule {
+                Rule::kw_as if state.stored.is_some() => return refuse(&part, "a state has one stored name"),
+                Rule::kw_as => state.stored = Some(child.string()?),
+                Rule::former_name => match part.token(Rule::name) {
+                    Some(name) => state.was.push(name),
+                    None => state.was_stored.push(part.string()?),
+                },
+                _ => {}
+            }
+        }
+        states.push(state);
+        node.eat(Rule::comma);
+    }
+    while let Some(child) = node.any() {
+        match (states.as_mut_slice(), child.rule) {
+            (_, Rule::semicolon) => {}
+            ([only], Rule::default_entry) if only.history.is_none() => {
+                return refuse(
+                    &child,
+                    "only a history state has a default target; a move is `on Event from State -> Target;`",
+                );
+            }
+            ([only], _) => body_item(child, &mut only.body)?,
+            _ => return refuse(&child, "this belongs to one state, so declare that state on its own"),
+        }
+    }
+    Ok(states)
+}
+
+fn refuse<T>(node: &Node<'_>, message: &'static str) -> Read<T> {
+    Err(Box::new(Diagnostic::error(Code::Syntax, message).at(node.tight_span())))
+}
+
+fn field<'a>(mut node: Node<'a>, shared_docs: &mut Docs) -> Read<Field<'a>> {
+    let (docs, name, ty) = (own_or_first(&node, shared_docs), node.name()?, node.word(Rule::rust_type)?);
+    let merge = node.choice(MERGES);
+    let default = node.eat(Rule::equals).then(|| expr(&mut node)).transpose()?;
+    Ok(Field { name, docs, ty, default, merge: merge.or_else(|| node.choice(MERGES)) })
+}
+
+pub(super) fn constant(mut node: Node<'_>) -> Read<Const<'_>> {
+    Ok(Const { docs: node.docs(), name: node.name()?, ty: node.word(Rule::rust_type)?, value: expr(&mut node)? })
+}
+
+fn signatures(mut node: Node<'_>) -> Read<Vec<Signature<'_>>> {
+    let mut shared_docs = node.docs();
+    let is_pure = node.eat(Rule::kw_pure);
+    node.each(Rule::signature, |mut child| {
+        let (docs, name, params) = (own_or_first(&child, &mut shared_docs), child.name()?, params(&mut child)?);
+        let fails = child.eat(Rule::kw_fails).then(|| child.name()).transpose()?;
+        Ok(Signature { name, docs, params, is_pure, fails })
+    })
+}
