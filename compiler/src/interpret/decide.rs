@@ -45,7 +45,7 @@ impl Step<'_> {
         }
     }
 
-    fn by_stamp<'d>(&self, by: &'d ByStamp, scope: Scope<'_>) -> &'d Decision {
+    pub(super) fn by_stamp<'d>(&self, by: &'d ByStamp, scope: Scope<'_>) -> &'d Decision {
         match self.interpreter.model().order.compare(scope.stamp, self.row.as_of) {
             Ordering::Greater => &by.newer,
             Ordering::Less => &by.older,

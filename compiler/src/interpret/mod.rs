@@ -117,7 +117,12 @@ impl Interpreter {
         let matrix = self.compiled.matrix.as_ref()?;
         match (&self.compiled.chart, state.leaves()) {
             (None, &[only]) => Some(only.into()),
-            (_, leaves) => matrix.positions().find(|&position| matrix[position].leaves == leaves),
+            (_, leaves) => matrix
+                .written
+                .positions
+                .binary_search_by(|it| it.leaves.as_slice().cmp(leaves))
+                .ok()
+                .map(PositionId::new),
         }
     }
 

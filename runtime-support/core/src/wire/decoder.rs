@@ -265,7 +265,8 @@ fn read_stamp<'a>(route: &Route, envelope: &'a Envelope, payload: &'a Payload<'a
 }
 
 /// The member of a GitHub payload that the event of this name is about.
-fn github_object(event: &str) -> &str {
+#[must_use]
+pub fn github_object(event: &str) -> &str {
     match event {
         "issues" => "issue",
         "sub_issues" => "sub_issue",

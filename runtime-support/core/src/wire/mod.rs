@@ -11,7 +11,7 @@ mod payload;
 mod place;
 
 pub use condition::{Comparison, Condition, Literal};
-pub use decoder::{Decoder, Dialect, Envelope, Route};
+pub use decoder::{Decoder, Dialect, Envelope, Route, github_object};
 pub use field::{Field, FromWire};
 pub use message::{Message, body_as_json};
 pub use payload::Payload;

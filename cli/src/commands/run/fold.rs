@@ -1,0 +1,216 @@
+//! One inbox for each machine, and the wake-ups between them.
+
+use std::collections::{HashMap, VecDeque};
+use std::io::Write;
+
+use fromset_compiler::interpret::{Effect, Event, Interpreter, Record, State};
+use fromset_compiler::model::EffectId;
+use fromset_core::inbox::{Cause, Inbox, Others, Sequel};
+use fromset_core::{Delivery, Machine, Outcome, Reason, Stamp, Time, Verdict};
+
+use super::print::{self, Format, RowLine, TraceLine};
+use super::tally::Tally;
+use super::{Args, Problem};
+use crate::input::Loaded;
+
+pub struct Fold<'a> {
+    pub inboxes: Vec<Inbox<Interpreter>>,
+    /// For each machine and key, the effects so far, each with how often it came in a row.
+    effects: Vec<HashMap<String, Vec<(EffectId, usize)>>>,
+    /// Whether each machine is shown. The others run only because a `needs` reads them.
+    shown: Vec<bool>,
+    has_needs: bool,
+    /// The rows that moved, and whose watchers have not been woken yet.
+    moved: VecDeque<(usize, String)>,
+    args: &'a Args,
+    out: &'a mut dyn Write,
+    pub tally: Tally,
+    /// The line of the event at hand, or 0 before the first.
+    pub line: usize,
+}
+
+impl<'a> Fold<'a> {
+    pub fn new(args: &'a Args, loaded: &Loaded, out: &'a mut dyn Write) -> Self {
+        let mut machines = loaded.machines.clone();
+        let (shown, mut next, mut has_needs) = (machines.len(), 0, false);
+        while let Some(compiled) = machines.get(next).cloned() {
+            for needs in compiled.machine.rules.iter().filter_map(|rule| rule.needs.as_ref()) {
+                has_needs = true;
+                if !machines.iter().any(|other| other.machine.name == needs.machine) {
+                    machines
+                        .extend(loaded.analysis.machines.iter().find(|it| it.machine.name == needs.machine).cloned());
+                }
+            }
+            next += 1;
+        }
+        let inbox = |compiled| {
+            let inbox = Inbox::new(args.interpreter(compiled)).max_waiting_per_key(args.max_waiting);
+            inbox.max_waiting(usize::MAX).max_ids(usize::MAX)
+        };
+        Self {
+            inboxes: machines.iter().map(inbox).collect(),
+            effects: vec![HashMap::new(); machines.len()],
+            shown: (0..machines.len()).map(|index| index < shown).collect(),
+            has_needs,
+            moved: VecDeque::new(),
+            args,
+            out,
+            tally: Tally::default(),
+            line: 0,
+        }
+    }
+
+    /// Lends one inbox with all the others.
+    fn with_inbox<T>(&mut self, index: usize, act: impl FnOnce(&mut Inbox<Interpreter>, &dyn Others) -> T) -> T {
+        let (before, rest) = self.inboxes.split_at_mut(index);
+        let (inbox, after) = rest.split_at_mut(1);
+        act(&mut inbox[0], &(&*before, &*after))
+    }
+
+    pub fn deliver(&mut self, index: usize, delivery: Delivery<Event>) -> Result<(), Problem> {
+        let (key, kind) = (delivery.key.clone(), delivery.event.kind);
+        if let Some(now) = delivery.stamp.at.filter(|_| self.args.timers) {
+            // A new row's timers count from its first event.
+            self.open(index, &key)?;
+            self.tick(now)?;
+        }
+        let receipt = self.with_inbox(index, |inbox, others| inbox.deliver_with(delivery, others));
+        let receipt = receipt.map_err(|failed| Problem::step(self.inboxes[index].machine().name(), failed.error))?;
+        if receipt.outcome.reason() == Reason::Full {
+            return Err(Problem::Overflow { key, limit: self.args.max_waiting });
+        }
+        let name = self.args.trace.then(|| self.inboxes[index].machine().model()[kind].name.clone());
+        self.stepped(index, &key, name.as_deref(), &receipt.outcome, false)?;
+        self.emitted(index, &key, &receipt.effects);
+        self.follow(index, receipt.sequels)
+    }
+
+    /// Rejects a snapshot whose status is none of its targets.
+    pub fn reject_status(&mut self, index: usize, delivery: &Delivery<String>) -> Result<(), Problem> {
+        let state = self.open(index, &delivery.key)?;
+        let outcome = Outcome::<_, ()>::new(Reason::UnknownStatus, state.clone(), state);
+        self.stepped(index, &delivery.key, Some(&delivery.event), &outcome, false)
+    }
+
+    pub fn resync(&mut self, index: usize, key: &str, record: Record, stamp: Stamp) -> Result<(), Problem> {
+        self.open(index, key)?;
+        let ticket = self.inboxes[index].begin_resync(key);
+        let Ok(receipt) = self.with_inbox(index, |inbox, others| inbox.resync_with(ticket, record, stamp, others))
+        else {
+            self.tally.refused_records.add(self.line);
+            return Ok(());
+        };
+        self.moved.push_back((index, key.to_owned()));
+        self.emitted(index, key, &receipt.effects);
+        self.follow(index, receipt.sequels)
+    }
+
+    pub fn tick(&mut self, now: Time) -> Result<(), Problem> {
+        (0..self.inboxes.len()).try_for_each(|index| {
+            let sequels = self.with_inbox(index, |inbox, others| inbox.tick_with(now, others));
+            self.follow(index, sequels)
+        })
+    }
+
+    fn open(&mut self, index: usize, key: &str) -> Result<State, Problem> {
+        let inbox = &mut self.inboxes[index];
+        let effects = inbox.open(key).map_err(|error| Problem::step(inbox.machine().name(), error))?;
+        self.emitted(index, key, &effects);
+        Ok(self.inboxes[index].row(key).expect("the row was opened").state.clone())
+    }
+
+    /// Takes what an inbox did on its own, and wakes the rows that need one that moved.
+    fn follow(&mut self, index: usize, sequels: Vec<Sequel<Interpreter>>) -> Result<(), Problem> {
+        self.take(index, sequels)?;
+        while let Some((moved, key)) = self.moved.pop_front() {
+            let machine = self.inboxes[moved].machine().name().to_owned();
+            for watcher in (0..self.inboxes.len()).filter(|&watcher| watcher != moved) {
+                let sequels = self.with_inbox(watcher, |inbox, others| inbox.wake(&machine, &key, others));
+                self.take(watcher, sequels)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn take(&mut self, index: usize, sequels: Vec<Sequel<Interpreter>>) -> Result<(), Problem> {
+        for Sequel { key, cause, outcome, effects, .. } in sequels {
+            let outcome = outcome.map_err(|error| Problem::step(self.inboxes[index].machine().name(), error))?;
+            let event = if let Cause::Held { event, .. } = &cause { Some(event.as_str()) } else { None };
+            self.stepped(index, &key, event, &outcome, event.is_some())?;
+            self.emitted(index, &key, &effects);
+        }
+        Ok(())
+    }
+
+    fn stepped<E>(
+        &mut self,
+        index: usize,
+        key: &str,
+        event: Option<&str>,
+        outcome: &Outcome<State, E>,
+        replayed: bool,
+    ) -> Result<(), Problem> {
+        if self.has_needs && outcome.from() != outcome.to() {
+            self.moved.push_back((index, key.to_owned()));
+        }
+        if !self.shown[index] {
+            return Ok(());
+        }
+        if outcome.reason() == Reason::Duplicate {
+            self.tally.duplicates.add(self.line);
+        } else if outcome.verdict() == Verdict::Reject {
+            self.tally.rejected.add(self.line);
+        }
+        if self.args.trace {
+            let mut line = TraceLine::new(self.inboxes[index].machine(), key, event, outcome);
+            line.replayed = replayed;
+            line.print(self.out, self.args.format.unwrap_or(Format::Json))?;
+        }
+        Ok(())
+    }
+
+    fn emitted(&mut self, index: usize, key: &str, effects: &[Effect]) {
+        if effects.is_empty() || self.args.trace {
+            return;
+        }
+        let kept = self.effects[index].entry(key.to_owned()).or_insert_with(|| Vec::with_capacity(effects.len()));
+        for effect in effects {
+            match kept.last_mut() {
+                Some((last, times)) if *last == effect.kind => *times += 1,
+                _ => kept.push((effect.kind, 1)),
+            }
+        }
+    }
+
+    /// Prints the rows, unless a trace was printed.
+    pub fn finish(mut self, format: Option<Format>) -> Result<Tally, crate::Error> {
+        let shown = self.shown.iter().filter(|&&shown| shown).count();
+        if self.line == 0 {
+            (0..shown).try_for_each(|index| self.open(index, "").map(drop))?;
+        }
+        let mut rows = Vec::with_capacity(self.inboxes.iter().map(|inbox| inbox.rows().len()).sum());
+        for (index, inbox) in self.inboxes[..shown].iter().enumerate() {
+            rows.extend(inbox.rows().map(|(key, row)| (key, index, row, inbox.waiting(key).count())));
+        }
+        self.tally.waiting = rows.iter().map(|row| row.3).sum();
+        if !self.args.trace {
+            rows.sort_unstable_by_key(|&(key, index, ..)| (key, index));
+            let lines = rows.iter().map(|&(key, index, row, waiting)| {
+                let machine = self.inboxes[index].machine();
+                let effects = self.effects[index].get(key).into_iter().flatten();
+                let name =
+                    |&(effect, times): &(EffectId, _)| std::iter::repeat_n(&*machine.model()[effect].name, times);
+                let mut line = RowLine::new(machine, key, row);
+                (line.waiting, line.effects) = (waiting, effects.flat_map(name).collect());
+                line
+            });
+            match print::rows(self.out, lines, format.unwrap_or(Format::Table)) {
+                Err(error) if !crate::output::is_closed_pipe(&error) => return Err(error.into()),
+                _ => {}
+            }
+        }
+        // Freeing millions of rows one by one would only delay the exit.
+        std::mem::forget((self.inboxes, self.effects));
+        Ok(self.tally)
+    }
+}

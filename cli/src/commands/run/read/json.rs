@@ -1,0 +1,87 @@
+//! Splits JSON into events: objects one after another, on one line each or not, or in arrays.
+
+use std::io::BufRead;
+
+use super::{Fold, Problem, Stop};
+
+pub fn read(mut input: impl BufRead, mut line: usize, limit: usize, fold: &mut Fold<'_>) -> Result<(), Stop> {
+    let (mut object, mut array_line) = (Vec::new(), None);
+    while let Some(&byte) = input.fill_buf()?.first() {
+        match byte {
+            b'{' => {
+                let start = line;
+                let ending = read_object(&mut input, &mut object, &mut line, limit)?;
+                take(&object, ending, start, fold)?;
+                continue;
+            }
+            b'\n' => line += 1,
+            b'[' if array_line.is_none() => array_line = Some(line),
+            b']' if array_line.is_some() => array_line = None,
+            // With the byte order mark of a file that was appended, DOS's end of file, and the separator of RFC 7464.
+            b' ' | b'\t' | b'\r' | b',' | 0xef | 0xbb | 0xbf | 0x1a | 0x1e => {}
+            _ => {
+                let mut found = Vec::new();
+                input.take(40).read_until(b'\n', &mut found)?;
+                return Err(Problem::NotAnObject(String::from_utf8_lossy(&found).trim_end().to_owned()).at(line));
+            }
+        }
+        input.consume(1);
+    }
+    array_line.map_or(Ok(()), |line| Err(Problem::OpenArray.at(line)))
+}
+
+/// Reads up to the bracket that closes the first one, or as far as there is any point. Gives the limit if it was hit.
+fn read_object(
+    input: &mut impl BufRead,
+    object: &mut Vec<u8>,
+    line: &mut usize,
+    limit: usize,
+) -> std::io::Result<Option<usize>> {
+    let (mut depth, mut in_string, mut is_escaped) = (0_usize, false, false);
+    object.clear();
+    loop {
+        let buffer = input.fill_buf()?;
+        let end = buffer.iter().position(|&byte| {
+            match byte {
+                b'\n' if in_string => return true,
+                _ if is_escaped => is_escaped = false,
+                b'"' => in_string = !in_string,
+                _ if in_string => is_escaped = byte == b'\\',
+                b'{' | b'[' => depth += 1,
+                b'}' | b']' => depth -= 1,
+                b'\n' => *line += 1,
+                _ => {}
+            }
+            depth == 0
+        });
+        let taken = end.map_or(buffer.len(), |end| end + usize::from(!in_string));
+        object.extend_from_slice(&buffer[..taken]);
+        input.consume(taken);
+        if object.len() > limit || end.is_some() || taken == 0 {
+            return Ok((object.len() > limit).then_some(limit));
+        }
+    }
+}
+
+fn take(object: &[u8], exceeded: Option<usize>, line: usize, fold: &mut Fold<'_>) -> Result<(), Stop> {
+    let taken = match (exceeded, str::from_utf8(object)) {
+        (Some(limit), _) => Err(Problem::TooLong(limit).at(line)),
+        (_, Ok(json)) => fold.take_json(json, line),
+        (_, Err(error)) => {
+            Err(Problem::NotUtf8.at(line + object[..error.valid_up_to()].iter().filter(|&&it| it == b'\n').count()))
+        }
+    };
+    taken.map_err(|stop| match stop {
+        Stop::At(_, Problem::Json { .. } | Problem::TooLong(_)) => cut_short(object, line).unwrap_or(stop),
+        other => other,
+    })
+}
+
+/// A line that was cut short swallows the lines after it, but the fault is its own.
+fn cut_short(object: &[u8], line: usize) -> Option<Stop> {
+    let (first, rest) = object.split_at(object.iter().position(|&byte| byte == b'\n')?);
+    let (first, rest) = (first.trim_ascii_end(), rest.trim_ascii_start());
+    let stands_alone = !first.ends_with(b"[") && rest.first().is_none_or(|&next| next == b'{');
+    let error = stands_alone.then(|| serde_json::from_slice::<serde::de::IgnoredAny>(first).err())??;
+    Some(Stop::json(line, &error))
+}
