@@ -3,7 +3,7 @@
 use fromset_core::{Reason, Stamp};
 
 use super::{Data, Event, Interpreter, StepError};
-use crate::model::{BinaryOp, EventId, Expr, ExprKind, GuardId, StateId, Value};
+use crate::model::{EventId, Expr, ExprKind, GuardId, StateId, Value};
 
 /// Answers a host guard from its arguments, if it can.
 pub type Guards = dyn Fn(GuardId, &[Value]) -> Option<bool> + Send + Sync;
@@ -60,32 +60,22 @@ impl<'a> Scope<'a> {
     }
 
     pub fn eval(&self, interpreter: &Interpreter, data: &Data, expr: &Expr) -> Result<Value, Halt> {
-        let eval = |expr| self.eval(interpreter, data, expr);
-        Ok(match &expr.kind {
-            ExprKind::Value(value) => value.clone(),
-            ExprKind::Const(constant) => interpreter.model()[*constant].value.clone(),
-            ExprKind::Field(field) => data[*field].clone(),
-            ExprKind::Payload(index) => self.payload[*index].clone(),
-            ExprKind::At => Value::Time(self.stamp.at.ok_or(StepError::MissingTime)?),
-            ExprKind::Version => Value::UInt(self.stamp.version.ok_or(StepError::MissingVersion)?.into()),
-            ExprKind::Some(inner) => Value::Some(Box::new(eval(inner)?)),
-            ExprKind::Unary(op, inner) => eval(inner)?.unary(*op, &inner.ty)?,
-            ExprKind::Binary(op, left, right) => match (op, eval(left)?) {
-                (BinaryOp::And, settled @ Value::Bool(false)) | (BinaryOp::Or, settled @ Value::Bool(true)) => settled,
-                (_, value) => value.binary(*op, &eval(right)?, &left.ty)?,
-            },
-            ExprKind::Method(method, operands) => {
-                let receiver = eval(&operands[0])?;
-                let argument = operands.get(1).map(eval).transpose()?;
-                receiver.method(*method, argument.as_ref(), &operands[0].ty)?
-            }
-            ExprKind::Cast(inner) => eval(inner)?.cast(&expr.ty),
-            ExprKind::Guard(guard, args) => {
-                let args = args.iter().map(eval).collect::<Result<Vec<_>, _>>()?;
-                let unanswered = || StepError::UnansweredGuard(interpreter.model()[*guard].name.clone());
-                Value::Bool((interpreter.guards)(*guard, &args).ok_or_else(unanswered)?)
-            }
-            ExprKind::In(state) => Value::Bool((self.is_in)(*state)),
+        let machine = interpreter.model();
+        expr.evaluate(machine, &mut |leaf| {
+            Ok(match &leaf.kind {
+                ExprKind::Field(field) => data[*field].clone(),
+                ExprKind::Payload(index) => self.payload[*index].clone(),
+                ExprKind::At => Value::Time(self.stamp.at.ok_or(StepError::MissingTime)?),
+                ExprKind::Version => Value::UInt(self.stamp.version.ok_or(StepError::MissingVersion)?.into()),
+                ExprKind::In(state) => Value::Bool((self.is_in)(*state)),
+                ExprKind::Guard(guard, args) => {
+                    let args =
+                        args.iter().map(|arg| self.eval(interpreter, data, arg)).collect::<Result<Vec<_>, _>>()?;
+                    let unanswered = || StepError::UnansweredGuard(machine[*guard].name.clone());
+                    Value::Bool((interpreter.guards)(*guard, &args).ok_or_else(unanswered)?)
+                }
+                _ => unreachable!("`evaluate` works out every other kind"),
+            })
         })
     }
 }

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use fromset_core::merge::{Contest, contest};
-use fromset_core::{Order, Reason, Stamp};
+use fromset_core::{Reason, Stamp};
 
 use super::{Halt, Record, Scope, Step, Written};
 use crate::model::{EventId, FieldId, Merge, Value};
@@ -32,7 +32,7 @@ impl Step<'_> {
 
     fn wins_by_order(&mut self, field: FieldId, value: &Value, latest: bool, scope: Scope<'_>) -> Result<bool, Halt> {
         let machine = self.interpreter.model();
-        let sent = scope.event.filter(|&event| machine.order != Order::Ordered && !machine[event].is_command);
+        let sent = scope.event.filter(|&event| !machine[event].is_command);
         let written = self.data.written(field);
         // What starts here happens now, which is after everything that the row has seen.
         let stamp = match sent {
@@ -53,7 +53,7 @@ impl Step<'_> {
                 let written = self.data.to_mut().written_mut(field);
                 written.stamp = machine.order.keep(stamp);
                 written.tied.clear();
-                written.tied.extend(scope.event.filter(|_| machine.order != Order::Ordered));
+                written.tied.extend(scope.event);
             }
             Contest::WinsTie | Contest::LosesTie => {
                 let tied = &mut self.data.to_mut().written_mut(field).tied;

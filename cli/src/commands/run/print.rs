@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
+use fromset_compiler::diagnostic;
 use fromset_compiler::interpret::{Interpreter, Row, State, value_to_json};
 use fromset_core::{Machine, Outcome, Reason, Verdict};
 use serde::{Serialize, Serializer};
@@ -60,13 +61,9 @@ fn key_text(key: &str) -> &str {
     if key.is_empty() { "-" } else { key }
 }
 
-/// Keeps a payload from steering the terminal.
+/// Keeps a payload from steering the terminal, or from starting a line of its own.
 fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for letter in text.chars() {
-        if letter.is_control() { shown.extend(letter.escape_default()) } else { shown.push(letter) }
-    }
-    shown
+    diagnostic::printable(text).replace('\n', "\\n")
 }
 
 fn json_line(out: &mut dyn Write, line: &impl Serialize) -> io::Result<()> {

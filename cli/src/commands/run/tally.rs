@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use crate::output::count;
+
 /// How many unknown names are counted one by one.
 const NAMES: usize = 12;
 
 #[derive(Debug, Default)]
 pub struct Tally {
     unknown: Count,
-    unknown_names: BTreeMap<String, u64>,
+    unknown_names: BTreeMap<String, usize>,
     pub rejected: Count,
     pub duplicates: Count,
     pub refused_records: Count,
@@ -19,7 +21,7 @@ pub struct Tally {
 
 #[derive(Debug, Default)]
 pub struct Count {
-    total: u64,
+    total: usize,
     first_line: usize,
 }
 
@@ -33,12 +35,8 @@ impl Count {
 
     fn note(&self, noun: &str, what: &str) -> Option<String> {
         let first = if self.total == 1 { "line" } else { "the first on line" };
-        (self.total > 0).then(|| format!("{} {what} ({first} {})", counted(self.total, noun), self.first_line))
+        (self.total > 0).then(|| format!("{} {what} ({first} {})", count(self.total, noun), self.first_line))
     }
-}
-
-fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 impl Tally {
@@ -55,10 +53,10 @@ impl Tally {
     }
 
     pub fn notes(&self) -> impl Iterator<Item = String> {
-        let mut names: Vec<_> = self.unknown_names.iter().map(|(name, count)| format!("{name:?} × {count}")).collect();
-        let others = self.unknown.total - self.unknown_names.values().sum::<u64>();
-        names.extend((others > 0).then(|| counted(others, "other")));
-        let plain = |count: usize, noun, what| (count > 0).then(|| format!("{} {what}", counted(count as u64, noun)));
+        let mut names: Vec<_> = self.unknown_names.iter().map(|(name, times)| format!("{name:?} × {times}")).collect();
+        let others = self.unknown.total - self.unknown_names.values().sum::<usize>();
+        names.extend((others > 0).then(|| count(others, "other")));
+        let plain = |number: usize, noun, what| (number > 0).then(|| format!("{} {what}", count(number, noun)));
         let notes = [
             plain(self.title_lines, "line", "skipped above the header"),
             self.unknown.note("event", "of an unknown type skipped").map(|it| format!("{it}: {}", names.join(", "))),
