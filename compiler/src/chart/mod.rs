@@ -1,16 +1,64 @@
 //! Statecharts: the plan that the engine runs, and the configurations that the matrix lists.
 
+mod explore;
+mod gate;
+mod known;
+mod paths;
+mod reach;
+mod structure;
+mod tables;
+mod written;
+
+pub use gate::Gate;
+pub use tables::{Chart, Place, node, state};
+
+use fromset_core::Order;
+use fromset_core::chart::{Action, ROOT};
+
 use crate::diagnostic::{Code, Diagnostic, Report};
 use crate::matrix::Written;
-use crate::model::Machine;
-
-/// One plan for each node, which the matrix, the interpreter and the Rust back end all read.
-#[derive(Debug)]
-pub struct Chart;
+use crate::model::{Block, Machine, RuleId};
+use explore::Stop;
 
 /// Checks a statechart and plans it. `None` means that an error was reported. The macrosteps between its reachable
 /// configurations come with it, unless there are too many.
 pub(crate) fn plan(machine: &Machine, report: &mut Report) -> Option<(Chart, Option<Written>)> {
-    report.push(Diagnostic::error(Code::Unsupported, "statecharts are not supported yet").at(machine.span));
-    None
+    if !structure::check(machine, report) {
+        return None;
+    }
+    let chart = Chart::new(machine);
+    let explored = explore::explore(machine, &chart);
+    reach::check(machine, explored.as_ref().ok(), report);
+    match explored {
+        Ok(explored) => Some((chart, Some(written::written(machine, explored)))),
+        Err(Stop::Endless(diagnostic)) => {
+            report.push(*diagnostic);
+            None
+        }
+        Err(Stop::Limit(limit)) if machine.order == Order::Ordered => {
+            let message = format!("`{}` has no matrix: it has more than {limit}", machine.name);
+            let help = "it still compiles and runs; only the matrix, its pair tests and SQL list configurations";
+            report.push(Diagnostic::note(Code::NoMatrix, message).at(machine.span).about(&machine.name).help(help));
+            Some((chart, None))
+        }
+        Err(Stop::Limit(limit)) => {
+            let message = format!("`{}` has more than {limit}", machine.name);
+            let help = "unordered delivery decides every configuration; give independent regions machines of their own";
+            report.push(Diagnostic::error(Code::Limit, message).at(machine.span).help(help));
+            None
+        }
+    }
+}
+
+/// The statements that an action runs.
+pub fn block_of(machine: &Machine, action: Action) -> &Block {
+    static EMPTY: Block = Vec::new();
+    match action {
+        Action::Exit(node) => &machine[state(node)].exit,
+        Action::Fire(rule) => &machine[RuleId(rule)].block,
+        Action::Enter(node) => &machine[state(node)].enter,
+        Action::Default(ROOT) => &machine.initial.block,
+        Action::Default(node) => &machine[state(node)].initial.block,
+        Action::Test(_) | Action::Take(_) => &EMPTY,
+    }
 }

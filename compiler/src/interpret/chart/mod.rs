@@ -1,66 +1,181 @@
 //! Steps a statechart.
 
-use fromset_core::{Context, Outcome, Reason, Stamp, Time};
+mod drive;
+#[cfg(feature = "json")]
+mod stored;
 
-use super::{Effect, Event, Halt, Interpreter, Record, Row, State, StepError};
+#[cfg(feature = "json")]
+pub(super) use stored::{load, state_of, store};
 
-/// What a row remembers beyond its active states.
+use fromset_core::chart::Deadline;
+use fromset_core::{Context, Order, Outcome, Reason, Stamp, Time};
+
+use super::{Data, Effect, Event, Halt, Interpreter, Record, Row, Scope, State, Step, StepError};
+use crate::chart::{Chart, Gate, Place};
+use crate::matrix::Decision;
+use drive::{Driver, Opening};
+
+/// What a row remembers beyond its active states. Each part is empty where it is as in a row that was only given a
+/// state, so that equal rows compare equal.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct Memory {}
+pub(super) struct Memory {
+    history: Box<[u64]>,
+    deadlines: Box<[Deadline]>,
+}
 
-pub(super) fn start(_: &Interpreter, _: &mut dyn Context<Effect>) -> Result<Row, Halt> {
-    Err(Reason::NoRule.into())
+fn chart(interpreter: &Interpreter) -> &Chart {
+    interpreter.compiled().chart.as_ref().expect("only a statechart is stepped here")
+}
+
+/// States that make no configuration give a place where no rule applies.
+fn place_of(chart: &Chart, row: &Row) -> Place {
+    let mut place = chart.place_of(row.state.leaves()).unwrap_or_else(|| chart.nowhere());
+    let Memory { history, deadlines } = &row.memory;
+    place.memory[..history.len()].copy_from_slice(history);
+    place.deadlines[..deadlines.len()].copy_from_slice(deadlines);
+    place
+}
+
+fn put(chart: &Chart, place: Place, row: &mut Row) {
+    let mut fresh = place.deadlines.clone();
+    chart.plan().restart(&place.active, &mut fresh);
+    row.state = State::of(&chart.leaves(&place.active));
+    row.memory = Memory {
+        history: if place.memory.iter().all(|&word| word == 0) { Box::default() } else { place.memory.into() },
+        deadlines: if place.deadlines == fresh { Box::default() } else { place.deadlines.into() },
+    };
+}
+
+pub(super) fn start(interpreter: &Interpreter, context: &mut dyn Context<Effect>) -> Result<Row, Halt> {
+    let (chart, mut row) = (chart(interpreter), Row::new(State::of(&[]), Data::new(interpreter.model())));
+    let mut driver = Driver::new(Step::new(interpreter, &row, context), chart.nowhere(), Stamp::NONE);
+    driver.run(Opening::Start)?;
+    let Driver { step, place, .. } = driver;
+    step.finish().commit(&mut row, context);
+    put(chart, place, &mut row);
+    Ok(row)
 }
 
 pub(super) fn step(
-    _: &Interpreter,
-    _: &mut Row,
-    _: &Event,
-    _: Stamp,
-    _: &mut dyn Context<Effect>,
+    interpreter: &Interpreter,
+    row: &mut Row,
+    event: &Event,
+    stamp: Stamp,
+    context: &mut dyn Context<Effect>,
 ) -> Result<Reason, Halt> {
-    Err(Reason::NoRule.into())
+    let chart = chart(interpreter);
+    let mut driver = Driver::new(Step::new(interpreter, row, context), place_of(chart, row), stamp);
+    let (reason, moved) = match deliver(&mut driver, event) {
+        Ok(applied) => applied,
+        Err(Halt::Refused(Reason::Late)) => {
+            let mut step = Step::new(interpreter, row, context);
+            step.record_late(Scope::of(event, stamp))?;
+            step.finish().commit(row, context);
+            return Ok(Reason::Late);
+        }
+        Err(halt) => return Err(halt),
+    };
+    driver.arm(None)?;
+    let Driver { step, place, .. } = driver;
+    step.finish().commit(row, context);
+    put(chart, place, row);
+    if moved {
+        row.note_move(interpreter.model(), event.kind, stamp);
+    }
+    Ok(reason)
+}
+
+/// Lets the engine do what the matrix allows. It gives the reason, and whether the row moved.
+fn deliver(driver: &mut Driver<'_>, event: &Event) -> Result<(Reason, bool), Halt> {
+    let (interpreter, gate) = (driver.step.interpreter, gate(driver, event));
+    if let Gate::Closed(reason) = gate {
+        return Err(reason.into());
+    }
+    match (driver.run(Opening::Event(event)), gate) {
+        (Err(Halt::Refused(Reason::NoRule | Reason::GuardFailed)), Gate::Jump(rules, to)) => {
+            let leaves = interpreter.compiled().matrix.as_ref().map_or(&[][..], |matrix| &matrix[to].leaves);
+            let to = chart(interpreter).place_of(leaves).ok_or(Reason::Early)?;
+            for rule in rules {
+                if driver.allows(rule, event)? {
+                    return driver.run(Opening::Jump(&to.active, rule, event)).map(|moved| (Reason::Jumped, moved));
+                }
+            }
+            Err(Reason::Early.into())
+        }
+        (result, Gate::Barred(reason)) => match result {
+            Ok(false) => Ok((Reason::Applied, false)),
+            Err(Halt::Refused(refusal)) if !fromset_core::chart::is_overruled(refusal) => Err(refusal.into()),
+            Ok(true) | Err(Halt::Refused(_)) => Err(reason.into()),
+            Err(failure) => Err(failure),
+        },
+        (result, _) => result.map(|moved| (Reason::Applied, moved)),
+    }
+}
+
+fn gate(driver: &Driver<'_>, event: &Event) -> Gate {
+    let (step, interpreter) = (&driver.step, driver.step.interpreter);
+    let matrix = interpreter.compiled().matrix.as_ref().filter(|_| interpreter.model().order != Order::Ordered);
+    let cell = matrix.and_then(|matrix| Some(matrix.cell(event.kind, interpreter.position(&step.row.state)?)));
+    match cell.map(|cell| &cell.decision) {
+        None => Gate::Open,
+        Some(Decision::Stamp(by)) => Gate::of(step.by_stamp(by, Scope::of(event, driver.stamp))),
+        Some(decision) => Gate::of(decision),
+    }
 }
 
 pub(super) fn resync(
-    _: &Interpreter,
-    _: &mut Row,
-    _: &Record,
-    _: Stamp,
-    _: &mut dyn Context<Effect>,
+    interpreter: &Interpreter,
+    row: &mut Row,
+    record: &Record,
+    stamp: Stamp,
+    context: &mut dyn Context<Effect>,
 ) -> Result<(), Halt> {
-    Err(Reason::NoRule.into())
+    let chart = chart(interpreter);
+    let to = chart.place_of(record.state.leaves()).ok_or(Reason::UnknownStatus)?;
+    let mut driver = Driver::new(Step::new(interpreter, row, context), place_of(chart, row), stamp);
+    driver.run(Opening::Resync(&to.active, record))?;
+    driver.arm(None)?;
+    let Driver { step, place, .. } = driver;
+    step.finish().commit(row, context);
+    put(chart, place, row);
+    Ok(())
 }
 
-pub(super) fn next_deadline(_: &Interpreter, _: &Row) -> Option<Time> {
-    None
+pub(super) fn next_deadline(interpreter: &Interpreter, row: &Row) -> Option<Time> {
+    let chart = Some(chart(interpreter)).filter(|chart| chart.slots > 0)?;
+    fromset_core::chart::next_deadline(&place_of(chart, row).deadlines)
 }
 
 pub(super) fn tick(
-    _: &Interpreter,
-    _: &mut Row,
-    _: Time,
-    _: &mut dyn Context<Effect>,
+    interpreter: &Interpreter,
+    row: &mut Row,
+    now: Time,
+    context: &mut dyn Context<Effect>,
 ) -> Result<Option<Outcome<State, ()>>, StepError> {
-    Ok(None)
-}
-
-/// The state that these names stand for, if they make a configuration.
-#[cfg(feature = "json")]
-pub(super) fn state_of(_: &Interpreter, named: &[crate::model::StateId]) -> Option<State> {
-    Some(State::of(named))
-}
-
-/// Writes the history and the timers.
-#[cfg(feature = "json")]
-pub(super) fn store(_: &Interpreter, _: &Row, _: &mut fromset_core::json::StoredRow) {}
-
-/// Reads the history and the timers into a row that has its state and fields.
-#[cfg(feature = "json")]
-pub(super) fn load(
-    _: &Interpreter,
-    _: &mut Row,
-    _: &fromset_core::json::StoredRow,
-) -> Result<(), fromset_core::json::DecodeError> {
-    Ok(())
+    let (chart, from) = (chart(interpreter), row.state.clone());
+    let mut driver = Driver::new(Step::new(interpreter, row, context), place_of(chart, row), Stamp::NONE);
+    let due = driver.take_due(now);
+    // The timer is spent whatever its verdict, or it would be due for ever.
+    let spent = driver.place.clone();
+    let Some((trigger, deadline)) = due else {
+        put(chart, spent, row);
+        return Ok(None);
+    };
+    driver.stamp = deadline.into();
+    let fired = driver.run(Opening::Timer(trigger)).and_then(|moved| driver.arm(Some(now)).map(|()| moved));
+    let Driver { step, place, .. } = driver;
+    let reason = match fired {
+        Ok(moved) => {
+            step.finish().commit(row, context);
+            put(chart, place, row);
+            row.moved_by = row.moved_by.filter(|_| !moved);
+            Reason::Applied
+        }
+        Err(Halt::Refused(reason)) => {
+            put(chart, spent, row);
+            reason
+        }
+        Err(Halt::Failed(error)) => return Err(error),
+    };
+    Ok(Some(Outcome::new(reason, from, row.state.clone())))
 }

@@ -20,3 +20,13 @@ mod timers;
 pub use plan::{Ending, Kind, NO_TRIGGER, Node, NodeId, Plan, ROOT, Slice, Timer, Transition};
 pub use run::{Action, MICROSTEPS, Run, Standing};
 pub use timers::{Deadline, NEVER, next_deadline};
+
+use crate::Reason;
+
+/// Where an unordered chart's matrix bars moves, whether its verdict replaces this one of the engine's. Only what a rule
+/// spells out stands.
+#[inline]
+#[must_use]
+pub const fn is_overruled(reason: Reason) -> bool {
+    !matches!(reason, Reason::RuleIgnores | Reason::RuleRetries | Reason::RuleLooksUp | Reason::RuleRejects)
+}

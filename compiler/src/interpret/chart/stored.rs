@@ -1,0 +1,41 @@
+//! The part of a stored row that only a statechart has.
+
+use fromset_core::chart::stored;
+use fromset_core::json::{DecodeError, StoredRow};
+
+use super::{chart, place_of, put};
+use crate::chart::{node, state};
+use crate::interpret::{Interpreter, Row, State};
+use crate::model::StateId;
+
+/// The state that these names stand for, if they make a configuration.
+pub(in crate::interpret) fn state_of(interpreter: &Interpreter, named: &[StateId]) -> Option<State> {
+    let chart = chart(interpreter);
+    Some(State::of(&chart.leaves(&chart.place_of(named)?.active)))
+}
+
+/// Writes the history and the timers.
+pub(in crate::interpret) fn store(interpreter: &Interpreter, row: &Row, into: &mut StoredRow) {
+    let (chart, machine) = (chart(interpreter), interpreter.model());
+    let place = place_of(chart, row);
+    let name = |node| machine[state(node)].stored.as_str();
+    stored::write(&chart.plan(), (&place.active, &place.memory, &place.deadlines), &name, into);
+}
+
+/// Reads the history and the timers into a row that has its state and fields.
+pub(in crate::interpret) fn load(
+    interpreter: &Interpreter,
+    row: &mut Row,
+    from: &StoredRow,
+) -> Result<(), DecodeError> {
+    let (chart, states) = (chart(interpreter), &interpreter.model().states);
+    let lookup = |name: &str| {
+        let stored = states.iter().find(|state| state.stored == name);
+        let former = || states.iter().find(|state| state.was.iter().any(|was| was == name));
+        stored.or_else(former).or_else(|| states.iter().find(|state| state.name == name)).map(|state| node(state.id))
+    };
+    let mut place = chart.nowhere();
+    stored::read(&chart.plan(), from, &lookup, place.lend())?;
+    put(chart, place, row);
+    Ok(())
+}
