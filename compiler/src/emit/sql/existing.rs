@@ -70,14 +70,12 @@ pub fn statement(target: &Target<'_>, event: &Event, report: &mut Report) -> Sta
 /// What follows `SELECT` in a query for the results and the new values of `columns`. It has a row even if `r` has none.
 fn decision(target: &Target<'_>, plan: &Plan<'_>, columns: Vec<ColumnId>, row: &str, depth: usize) -> String {
     let Target { layout, dialect, .. } = target;
-    let (verdict, before) = (plan.verdict(), &plan.before[STATE].value);
-    let after = match dialect {
-        Dialect::Postgres => atom!("{}::text", plan.value(STATE)),
-        Dialect::Sqlite => plan.value(STATE),
-    };
-    let after = after.nullable(true).or_else(&dialect.literal(&layout.columns[STATE].default));
-    let results = [verdict.clone(), after, before.clone(), target.is_unknown(&verdict, before), plan.writes()];
-    let values = results.into_iter().chain(columns.iter().map(|&column| plan.value(column)));
+    let (initial, before) = (dialect.literal(&layout.columns[STATE].default), &plan.before[STATE].value);
+    let after = if *dialect == Dialect::Postgres { atom!("{}::text", plan.value(STATE)) } else { plan.value(STATE) };
+    let states = [after.nullable(true).or_else(&initial), before.or_else(&initial)];
+    let results =
+        [plan.verdict()].into_iter().chain(states).chain([target.is_unknown(plan.rejects(), before), plan.writes()]);
+    let values = results.chain(columns.iter().map(|&column| plan.value(column)));
     let names = view_columns(target, columns.iter().copied());
     let items = lines(depth + 1, values.zip(names).map(|(value, name)| format!("{} AS {name}", value.bare())));
 

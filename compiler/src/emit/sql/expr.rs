@@ -4,7 +4,7 @@
 //! not taken. Each gives some value, and lists apart the conditions under which the event is rejected instead.
 
 use super::params::{Param, Params};
-use super::step::Row;
+use super::row::Row;
 use super::text::{Sql, all, any, case, infix};
 use super::{Dialect, Target};
 use crate::diagnostic::{Code, Diagnostic, Report};
@@ -21,7 +21,7 @@ pub struct Writer<'a> {
     pub dialect: Dialect,
     pub event: &'a Event,
     pub params: Params<'a>,
-    /// Where the row is, for `in(…)` and `exit`.
+    /// Where the row is, for its `exit` block.
     pub position: PositionId,
     /// When what has been written so far overflows or divides by zero.
     pub failures: Vec<Sql>,
@@ -77,9 +77,8 @@ impl Writer<'_> {
                 self.cast(&value, &inner.ty, &expr.ty)
             }
             ExprKind::Guard(guard, _) => self.cannot(expr.span, format!("ask the host `{}`", machine[*guard].name)),
-            ExprKind::In(state) => {
-                Sql::bool(super::support::is_active(self.target.machine, &self.target.matrix[self.position], *state))
-            }
+            // The matrix has settled it in a guard, and in a block it reads a configuration that is half left.
+            ExprKind::In(state) => self.cannot(expr.span, format!("read `in({})` here", machine[*state].name)),
         };
         self.bounded(sql, expr.span)
     }

@@ -6,7 +6,7 @@ use fromset_core::Order;
 
 use super::text::quoted;
 use super::{Dialect, Options};
-use crate::diagnostic::{Code, Diagnostic, Report, closest};
+use crate::diagnostic::{Code, Diagnostic, Report};
 use crate::matrix::Matrix;
 use crate::model::{ExprKind, Field, IntType, Machine, Merge, Statement, Type, Value};
 use crate::source::Span;
@@ -79,14 +79,12 @@ impl Layout {
             machine.fields.iter().map(|field| builder.add(&field.name, field.ty.clone(), default_of(field))).collect();
         let fields = machine.fields.iter().zip(values).map(|(field, value)| {
             let mut add = |suffix, ty, default| builder.add(&format!("{}_{suffix}", field.name), ty, default);
-            let is_contested =
-                machine.order != Order::Ordered && matches!(field.merge, Some(Merge::Latest | Merge::Earliest));
+            let is_contested = matches!(field.merge, Some(Merge::Latest | Merge::Earliest));
             FieldColumns {
                 value,
                 stamp: stamp.clone().filter(|_| is_contested).map(|ty| add("as_of", ty, Value::None)),
                 tied: is_contested.then(|| add("set_by", names.clone(), Value::None)),
-                written: (!is_contested && needs_flag(machine, field))
-                    .then(|| add("is_set", Type::Bool, Value::Bool(false))),
+                written: needs_flag(machine, field).then(|| add("is_set", Type::Bool, Value::Bool(false))),
             }
         });
         let fields = fields.collect();
@@ -130,7 +128,7 @@ fn needs_flag(machine: &Machine, field: &Field) -> bool {
     match (field.merge, default_of(field)) {
         (Some(Merge::Max), Value::None | Value::UInt(0) | Value::Bool(false)) => false,
         (Some(Merge::Min), Value::None) => !writes_only_some(),
-        (merge, _) => matches!(merge, Some(Merge::Max | Merge::Min | Merge::Earliest)),
+        (merge, _) => matches!(merge, Some(Merge::Max | Merge::Min)),
     }
 }
 
@@ -145,7 +143,6 @@ fn check_name(name: &str, span: Span, report: &mut Report) {
 struct Builder<'a> {
     /// The lines of the `table` block that no column has taken yet.
     unused: Vec<&'a crate::model::Column>,
-    roles: Vec<String>,
     taken: HashSet<String>,
     columns: Vec<Column>,
 }
@@ -163,13 +160,12 @@ impl<'a> Builder<'a> {
         }
         let results = ["verdict", "state_before"].into_iter().filter(|_| !exists);
         taken.extend(RESERVED.into_iter().chain(results).map(String::from));
-        Self { unused, roles: Vec::new(), taken, columns: Vec::new() }
+        Self { unused, taken, columns: Vec::new() }
     }
 
     fn add(&mut self, role: &str, ty: Type, default: Value) -> ColumnId {
         let mapped = self.unused.iter().position(|line| line.role == role).map(|index| self.unused.remove(index));
         let name = mapped.map_or_else(|| self.free_name(role), |line| line.name.clone());
-        self.roles.push(role.to_owned());
         self.columns.push(Column { name, ty, default, is_mapped: mapped.is_some() });
         self.columns.len() - 1
     }
@@ -188,13 +184,8 @@ impl<'a> Builder<'a> {
     fn finish(self, report: &mut Report) -> Vec<Column> {
         for line in self.unused {
             let message = format!("the machine keeps no `{}` for this column to hold", line.role);
-            let error = Diagnostic::error(Code::UnknownName, message).at(line.span);
-            report.push(match (line.role.as_str(), closest(&line.role, self.roles.iter().map(String::as_str))) {
-                ("as_of", _) => error.help("only `delivery unordered by time;` and `by version` keep a stamp"),
-                ("moved_by", _) => error.help("only `delivery unordered by time;` keeps the last mover"),
-                (role, Some(meant)) if meant != role => error.did_you_mean(meant),
-                _ => error,
-            });
+            let help = "`as_of` needs `delivery unordered by time;` or `by version`, and `moved_by` needs `by time`";
+            report.push(Diagnostic::error(Code::Misplaced, message).at(line.span).help(help));
         }
         self.columns
     }

@@ -8,7 +8,7 @@ use fromset_core::merge::{Contest, contest};
 use super::expr::Writer;
 use super::layout::ColumnId;
 use super::params::Param;
-use super::step::{Cell, Row};
+use super::row::{Cell, Row};
 use super::text::{Sql, all, any, case, infix};
 use crate::model::{EventId, Field, Merge, Type};
 
@@ -34,7 +34,6 @@ impl Writer<'_> {
             (_, Some(tied)) => self.by_order(field, tied, is_first, &new.value, row),
             (Some(Merge::Max), _) => (any([is_first, dialect.less(old, &new.value, &field.ty)]), Sql::bool(false)),
             (Some(Merge::Min), _) => (any([is_first, dialect.less(&new.value, &present, &field.ty)]), Sql::bool(false)),
-            (Some(Merge::Earliest), _) => (is_first, Sql::bool(false)),
             _ => (Sql::bool(true), Sql::bool(false)),
         };
         row[columns.value].set_if(&wins, new);

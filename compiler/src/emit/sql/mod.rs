@@ -13,6 +13,7 @@ mod number;
 mod own;
 mod params;
 mod plan;
+mod row;
 mod step;
 mod support;
 mod text;

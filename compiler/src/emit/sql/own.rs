@@ -7,7 +7,7 @@ use super::expr::Writer;
 use super::layout::{ColumnId, KEY, RESULTS, STATE};
 use super::params::Params;
 use super::plan::Plan;
-use super::text::{Sql, atom, commas, line, lines, quoted};
+use super::text::{Sql, atom, commas, infix, line, lines, quoted};
 use super::{Dialect, Statement, Target};
 use crate::diagnostic::Report;
 use crate::model::{Event, Type};
@@ -44,7 +44,7 @@ pub fn statement(target: &Target<'_>, event: &Event, report: &mut Report) -> Sta
         Some(source) => format!("SELECT {key}, {}{source} WHERE TRUE", commas(values(&new, &inserted))),
     };
     let source = source(*dialect, &stored, &params, 1).unwrap_or_default();
-    let is_unknown = target.is_unknown(&atom!("{verdict}"), &atom!("{state}"));
+    let is_unknown = target.is_unknown(infix!("{verdict} = 'reject'"), &atom!("{state}"));
     let sql = format!(
         "INSERT INTO {table} AS r ({key_column}, {inserted})\n{insert}\n\
          ON CONFLICT ({key_column}) DO UPDATE SET ({updated}) = (\n  SELECT{update}{source}\n)\n\

@@ -7,7 +7,7 @@ use fromset_core::Verdict;
 use super::Dialect;
 use super::layout::ColumnId;
 use super::params::Params;
-use super::step::Row;
+use super::row::Row;
 use super::text::{Sql, atom, case, line, prune};
 
 /// The name of the step, once the `CASE` has picked it. The space keeps it apart from any field.
@@ -111,7 +111,20 @@ impl<'a> Plan<'a> {
 
     /// Whether the step writes anything.
     pub fn writes(&self) -> Sql {
-        self.by_step(|_, action| (!action.writes.is_empty()).then(|| Sql::bool(true)), Sql::bool(false))
+        self.takes(|action| !action.writes.is_empty())
+    }
+
+    pub fn rejects(&self) -> Sql {
+        self.takes(|action| action.verdict == Verdict::Reject)
+    }
+
+    fn takes(&self, wanted: impl Fn(&Action) -> bool) -> Sql {
+        let steps = self.steps.iter().filter(|(_, action)| wanted(action));
+        self.is_among(&steps.map(|(name, _)| name.as_str()).collect::<Vec<_>>())
+    }
+
+    fn is_among(&self, names: &[&str]) -> Sql {
+        if names.len() == self.steps.len() { Sql::bool(true) } else { self.dialect.one_of(&atom!("{STEP}"), names) }
     }
 
     fn by_step(&self, value: impl Fn(&str, &Action) -> Option<Sql>, otherwise: Sql) -> Sql {
@@ -123,11 +136,7 @@ impl<'a> Plan<'a> {
             });
             arms[arm].0.push(name);
         }
-        let is_taken = |names: &[&str]| match names.len() == self.steps.len() {
-            true => Sql::bool(true),
-            false => self.dialect.one_of(&atom!("{STEP}"), names),
-        };
-        case(arms.into_iter().map(|(names, value)| (is_taken(&names), value)), otherwise)
+        case(arms.into_iter().map(|(names, value)| (self.is_among(&names), value)), otherwise)
     }
 }
 

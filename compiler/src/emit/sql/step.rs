@@ -4,77 +4,16 @@ use std::collections::HashMap;
 
 use fromset_core::{Reason, Verdict};
 
+use super::Target;
 use super::expr::{Writer, can_fail};
 use super::layout::{ColumnId, STATE};
-use super::params::{Param, Params, checked};
+use super::params::{Param, Params};
 use super::plan::{Action, Plan, Tree};
-use super::text::{Sql, all, any, atom, case};
-use super::{Dialect, Target};
+use super::row::{Cell, Row};
+use super::text::{Sql, all, any};
 use crate::diagnostic::Report;
 use crate::matrix::{Apply, ByStamp, Decision, Motion, PositionId, Test};
 use crate::model::{Event, Expr, ExprKind, RuleId, StateId, Statement, Type};
-
-/// What a column holds. The two differ where other code keeps the column in a form of its own.
-#[derive(Clone)]
-pub struct Cell {
-    /// To compute with.
-    pub value: Sql,
-    /// To write.
-    pub stored: Sql,
-}
-
-/// A cell for each column of the layout.
-pub type Row = Vec<Cell>;
-
-impl Cell {
-    pub fn of(value: Sql) -> Self {
-        Self { stored: value.clone(), value }
-    }
-
-    pub fn set_if(&mut self, condition: &Sql, new: Self) {
-        self.value = case([(condition.clone(), new.value)], self.value.clone());
-        self.stored = case([(condition.clone(), new.stored)], self.stored.clone());
-    }
-}
-
-impl Target<'_> {
-    /// The row that the statement calls `r`.
-    pub fn stored_row(&self) -> Row {
-        let cells = self.layout.columns.iter().enumerate().map(|(id, column)| {
-            let stored = atom!("r.{}", self.layout.name(id)).nullable(column.is_nullable() || column.is_mapped);
-            let value = match self.dialect {
-                _ if self.keeps_form(id) => checked(self.dialect, &stored, &Type::Time, &column.name, false),
-                // The column may be of an enum type.
-                Dialect::Postgres if id == STATE && self.layout.exists => atom!("{stored}::text").nullable(true),
-                _ => stored.clone().nullable(stored.is_nullable || (id == STATE && self.layout.exists)),
-            };
-            let value =
-                if column.is_nullable() { value } else { value.or_else(&self.dialect.literal(&column.default)) };
-            Cell { value, stored }
-        });
-        cells.collect()
-    }
-
-    /// Whether a column is one of the user's for a time in SQLite, which may be text or a number.
-    fn keeps_form(&self, column: ColumnId) -> bool {
-        let column = &self.layout.columns[column];
-        self.dialect == Dialect::Sqlite && column.is_mapped && *column.ty.innermost() == Type::Time
-    }
-
-    /// The names under which a position may be stored.
-    fn names_of(&self, position: PositionId) -> impl Iterator<Item = &str> {
-        let position = &self.matrix[position];
-        let former = if let &[only] = position.leaves.as_slice() { self.machine[only].was.as_slice() } else { &[] };
-        [&position.stored].into_iter().chain(former).map(String::as_str)
-    }
-
-    /// Whether a statement that rejected its event found a state that the machine does not know.
-    pub fn is_unknown(&self, verdict: &Sql, state: &Sql) -> Sql {
-        let known: Vec<&str> = self.matrix.positions().flat_map(|position| self.names_of(position)).collect();
-        let is_rejected = self.dialect.one_of(verdict, &[Verdict::Reject.name()]);
-        case([(is_rejected, self.dialect.one_of(state, &known).not())], Sql::bool(false))
-    }
-}
 
 impl<'a> Writer<'a> {
     pub fn new(target: &'a Target<'a>, event: &'a Event, report: &'a mut Report) -> Self {
@@ -96,23 +35,23 @@ impl<'a> Writer<'a> {
     pub fn on_stored_row(mut self, is_absent: Sql) -> Plan<'a> {
         let (target, row) = (self.target, self.target.stored_row());
         let cells = target.matrix.row(self.event.id);
-        let mut arms: Vec<(Vec<&str>, Tree)> = Vec::new();
+        let mut arms: Vec<(Vec<PositionId>, Tree)> = Vec::new();
         let (mut arm_of_cell, mut arm_of_tree) = (HashMap::new(), HashMap::new());
         for position in target.matrix.positions() {
             self.position = position;
             let cell = cells.cell_of[position.index()] as usize;
-            let stands_apart = target.machine.is_chart || !target.machine.states[position.index()].exit.is_empty();
+            let stands_apart = !target.machine.is_chart && !target.machine.states[position.index()].exit.is_empty();
             let arm = *arm_of_cell.entry((cell, stands_apart.then_some(position))).or_insert_with(|| {
                 *arm_of_tree.entry(self.decision(&cells.cells[cell].decision, &row)).or_insert_with_key(|tree| {
                     arms.push((Vec::new(), tree.clone()));
                     arms.len() - 1
                 })
             });
-            arms[arm].0.extend(target.names_of(position));
+            arms[arm].0.push(position);
         }
         let rejected = Tree::refuse(Verdict::Reject);
         let listed = arms.into_iter().filter(|(_, tree)| *tree != rejected);
-        let listed = listed.map(|(names, tree)| (self.dialect.one_of(&row[STATE].value, &names), tree));
+        let listed = listed.map(|(positions, tree)| (target.is_in(&row[STATE].value, &positions), tree));
         let arms = [(is_absent, Tree::refuse(Verdict::Retry))].into_iter().chain(listed);
         let tree = Tree::case(arms.collect::<Vec<_>>(), rejected);
         Plan::new(self.dialect, tree, row, self.params)

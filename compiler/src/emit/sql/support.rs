@@ -1,7 +1,5 @@
 //! Names what a machine does that SQL cannot.
 
-use fromset_core::Order;
-
 use super::Options;
 use super::expr::can_fail;
 use crate::diagnostic::{Code, Diagnostic, Report};
@@ -49,8 +47,7 @@ fn rules(machine: &Machine, report: &mut Report) {
     }
     for statement in machine.blocks().flatten() {
         if let Some(process) = statement.effect().and_then(|effect| machine[effect].process.as_ref()) {
-            let verb = format!("{:?}", process.verb).to_lowercase();
-            let error = unsupported(statement.span(), format!("SQL cannot carry out `{verb}`"));
+            let error = unsupported(statement.span(), format!("SQL cannot carry out `{}`", process.verb.name()));
             report.push(error.help("processes need the durable runtime"));
         }
     }
@@ -68,8 +65,7 @@ fn storage(machine: &Machine, options: &Options, report: &mut Report) {
             rule.event().is_some_and(|event| !machine[event].is_command)
                 && rule.block.iter().any(|statement| statement.field() == Some(field.id))
         };
-        let may_repeat = machine.order != Order::Ordered && !options.unique_ids;
-        if field.merge == Some(Merge::Sum) && may_repeat && machine.rules.iter().any(is_sent) {
+        if field.merge == Some(Merge::Sum) && !options.unique_ids && machine.rules.iter().any(is_sent) {
             let message = format!("SQL cannot keep the `sum` `{}` without ids: a repeat would count twice", field.name);
             let help =
                 "drop repeated ids in the statement's own transaction, and say so with `fromset sql --unique-ids`";
@@ -84,29 +80,29 @@ fn storage(machine: &Machine, options: &Options, report: &mut Report) {
     }
 }
 
-pub fn is_active(machine: &Machine, position: &Position, state: StateId) -> bool {
-    let lineage = |&leaf: &StateId| std::iter::successors(Some(leaf), |&node| machine[node].parent);
-    position.leaves.iter().flat_map(lineage).any(|node| node == state)
-}
-
-/// The matrix names one rule for a step of a statechart, so no other block of that step may change or reject it.
+/// The matrix names one rule for a step of a statechart, so nothing else in that step may change or reject it.
 fn chart_blocks(machine: &Machine, matrix: &Matrix, report: &mut Report) {
     let matters = |statement: &&Statement| statement.field().is_some() || statement.exprs().iter().any(can_fail);
-    let reads_states =
-        |it: &Statement| it.exprs().iter().any(|it| it.find(|it| matches!(it, ExprKind::In(_))).is_some());
-    let of_states = machine.states.iter().flat_map(|state| [&state.enter, &state.exit, &state.initial.block]);
-    let mut refused: Vec<(&Statement, &str)> = Vec::new();
-    let entries = of_states.chain([&machine.initial.block]).flatten();
-    refused.extend(entries.filter(matters).map(|it| (it, "on entering or leaving a state")));
-    for rule in machine.rules.iter().filter(|rule| rule.block.iter().any(|it| matters(&it))) {
-        let obstacle = obstacle(machine, matrix, rule);
-        let statements = rule.block.iter().filter(matters);
-        refused.extend(statements.filter_map(|it| Some((it, obstacle.or(reads_states(it).then_some("with `in`"))?))));
-    }
-    for (statement, place) in refused {
+    let mut refuse = |span, place| {
         let message = format!("in a statechart, SQL cannot assign or do arithmetic {place}");
-        report.push(unsupported(statement.span(), message).help(ELSEWHERE));
+        report.push(unsupported(span, message).help(ELSEWHERE));
+    };
+    let of_states = machine.states.iter().flat_map(|state| [&state.enter, &state.exit, &state.initial.block]);
+    for statement in of_states.chain([&machine.initial.block]).flatten().filter(matters) {
+        refuse(statement.span(), "on entering or leaving a state");
     }
+    for rule in &machine.rules {
+        let guard = rule.guard.as_ref().filter(|guard| can_fail(guard)).map(|guard| guard.span);
+        if let Some(span) = guard.or_else(|| rule.block.iter().find(matters).map(Statement::span))
+            && let Some(place) = obstacle(machine, matrix, rule)
+        {
+            refuse(span, place);
+        }
+    }
+}
+
+fn is_active(machine: &Machine, position: &Position, state: StateId) -> bool {
+    position.leaves.iter().flat_map(|&leaf| machine.lineage(leaf)).any(|node| node == state)
 }
 
 /// Why the matrix may not name this rule in a step that runs it.

@@ -1,6 +1,7 @@
 //! SQL expressions as text. What is known to be true, false or null is folded away as they are built.
 
 use std::fmt;
+use std::rc::Rc;
 
 /// How tightly an expression holds together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -18,6 +19,14 @@ pub struct Sql {
     binding: Binding,
     /// Whether it can be `NULL`, which stands for `None`.
     pub is_nullable: bool,
+    /// Kept for a `CASE`, so that one around it can take over its arms.
+    case: Option<Rc<Case>>,
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct Case {
+    arms: Vec<(Sql, Sql)>,
+    otherwise: Sql,
 }
 
 /// An expression that needs no brackets, such as a call.
@@ -34,11 +43,11 @@ pub(super) use {atom, infix};
 
 impl Sql {
     pub fn atom(text: String) -> Self {
-        Self { text, binding: Binding::Atom, is_nullable: false }
+        Self { text, binding: Binding::Atom, is_nullable: false, case: None }
     }
 
     pub fn infix(text: String) -> Self {
-        Self { text, binding: Binding::Operator, is_nullable: false }
+        Self { text, binding: Binding::Operator, is_nullable: false, case: None }
     }
 
     pub fn bool(value: bool) -> Self {
@@ -128,7 +137,7 @@ fn connect(parts: impl IntoIterator<Item = Sql>, binding: Binding) -> Sql {
     }
     let is_other = |part: &Sql| part.binding < Binding::Operator && part.binding != binding;
     let texts: Vec<String> = parts.into_iter().map(|it| if is_other(&it) { it.to_string() } else { it.text }).collect();
-    Sql { text: texts.join(word), binding, is_nullable: false }
+    Sql { text: texts.join(word), binding, is_nullable: false, case: None }
 }
 
 /// Drops the arms of a `CASE` that are never taken or change nothing.
@@ -149,14 +158,24 @@ pub fn prune<T: PartialEq>(arms: impl IntoIterator<Item = (Sql, T)>, mut otherwi
 }
 
 pub fn case(arms: impl IntoIterator<Item = (Sql, Sql)>, otherwise: Sql) -> Sql {
-    let (arms, otherwise) = prune(arms, otherwise);
-    if arms.is_empty() {
-        return otherwise;
+    let (mut arms, otherwise) = prune(arms, otherwise);
+    let Some((when, then)) = arms.pop() else { return otherwise };
+    match then.case.as_deref().filter(|inner| inner.otherwise.text == otherwise.text) {
+        Some(inner) => {
+            arms.extend(inner.arms.iter().map(|(also, then)| (all([when.clone(), also.clone()]), then.clone())))
+        }
+        None => arms.push((when, then)),
     }
     let is_nullable = otherwise.is_nullable || arms.iter().any(|(_, then)| then.is_nullable);
-    let arms: String = arms.iter().map(|(when, then)| format!(" WHEN {} THEN {}", when.text, then.text)).collect();
-    let otherwise = if otherwise == Sql::null() { String::new() } else { format!(" ELSE {}", otherwise.text) };
-    atom!("CASE{arms}{otherwise} END").nullable(is_nullable)
+    let whens: String = arms.iter().map(|(when, then)| format!(" WHEN {} THEN {}", when.text, then.text)).collect();
+    let last = if otherwise == Sql::null() { String::new() } else { format!(" ELSE {}", otherwise.text) };
+    let flat = |sql: Sql| Sql { case: None, ..sql };
+    let arms = arms.into_iter().map(|(when, then)| (flat(when), flat(then))).collect();
+    Sql {
+        is_nullable,
+        case: Some(Rc::new(Case { arms, otherwise: flat(otherwise) })),
+        ..atom!("CASE{whens}{last} END")
+    }
 }
 
 /// A name, whatever it holds.
