@@ -1,17 +1,22 @@
 //! A source's lock files: where they are, what blessing writes, and how the matrix differs from them.
 //!
-//! The format is in `fromset_core::pairs`, which the generated tests share.
+//! `witness` finds the values with which tests reach each case of a pair. The format is in `fromset_core::pairs`, which the generated tests share.
+
+#[cfg(feature = "tools")]
+pub mod webhook;
+pub mod witness;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use fromset_core::pairs::{self, Change, Entry, Section};
+use heck::ToSnakeCase;
 
 use crate::Compiled;
 use crate::diagnostic::{Code, Diagnostic, Report};
-use crate::matrix::{self, Matrix};
-use crate::model::Machine;
+use crate::matrix::{self, Matrix, PositionId};
+use crate::model::{EventId, Machine};
 
 /// Changed pairs that one diagnostic lists.
 const LISTED: usize = 100;
@@ -47,6 +52,22 @@ pub fn path(source: Option<&Path>, machine: &Machine) -> Option<PathBuf> {
         Some(named) => Some(source.and_then(Path::parent).unwrap_or(Path::new("")).join(named)),
         None => Some(source?.with_extension("pairs")),
     }
+}
+
+/// A source's path as code generated into `out_dir` should know it: from the package that will hold that code.
+/// Outside any package, it stays as it is.
+pub fn relative_to_package(source: &Path, out_dir: &Path) -> PathBuf {
+    let from_package = || {
+        let out_dir = std::path::absolute(out_dir).ok()?;
+        let out_dir = out_dir.ancestors().find_map(|folder| folder.canonicalize().ok())?;
+        let package = out_dir.ancestors().find(|folder| folder.join("Cargo.toml").is_file())?;
+        let source = std::path::absolute(source).ok()?;
+        let folder = source.parent()?.canonicalize().ok()?;
+        let (up, down) =
+            package.ancestors().enumerate().find_map(|(up, it)| Some((up, folder.strip_prefix(it).ok()?)))?;
+        Some(std::iter::repeat_n("..", up).collect::<PathBuf>().join(down).join(source.file_name()?))
+    };
+    from_package().unwrap_or_else(|| source.to_owned())
 }
 
 /// The lock files of all the machines of a source.
@@ -139,7 +160,7 @@ pub(crate) fn when(case: &matrix::Case, machine: &Machine) -> String {
 }
 
 /// One line for each pair.
-fn lines(machine: &Machine, matrix: &Matrix) -> String {
+pub(crate) fn lines(machine: &Machine, matrix: &Matrix) -> String {
     let mut text = String::new();
     for (event, at) in matrix.pairs() {
         let cases: Vec<_> = matrix.cases(event, at).iter().map(|case| (case.answer, when(case, machine))).collect();
@@ -151,4 +172,11 @@ fn lines(machine: &Machine, matrix: &Matrix) -> String {
         let _ = pairs::write_pair(&mut text, &machine[event].name, &matrix[at].name, cases);
     }
     text
+}
+
+/// What the test of a pair is called, such as `paid_in_draft_is_retry`.
+pub fn test_name(machine: &Machine, matrix: &Matrix, event: EventId, at: PositionId) -> String {
+    let verdict = matrix.answer(event, at).map_or("depends".into(), |answer| format!("is_{}", answer.verdict()));
+    let state = matrix[at].name.replace('+', "_and_");
+    format!("{}_in_{}_{verdict}", machine[event].ident.to_snake_case(), state.to_snake_case())
 }

@@ -21,6 +21,12 @@ pub trait Specimen: Copy + Eq + Hash + Display + FromStr {
     /// The compiler's matrix.
     const TABLE: Table;
 
+    /// The state that has this place and this name in the table.
+    #[must_use]
+    fn listed(_index: usize, name: &str) -> Option<Self> {
+        name.parse().ok()
+    }
+
     /// A machine in this state. No block runs. `None` if a value of an unread type cannot be made.
     fn row(self, data: usize, as_of: Stamp, moved_by: Option<usize>) -> Option<Self::Row>;
 
@@ -44,6 +50,9 @@ pub struct World<'a> {
     /// The state of whichever row of this machine a `needs` names, or `None` if there is no such row.
     pub state_of: &'a dyn Fn(&str) -> Option<&'a str>,
 }
+
+/// When the event of a pair test happened, which a guard may read.
+pub const PROBE_TICK: u32 = 3;
 
 /// The stamp of the event that happened at this place in a history.
 #[must_use]

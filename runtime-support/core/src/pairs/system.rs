@@ -95,8 +95,8 @@ macro_rules! __fromset_pair_test {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __fromset_subject_tests {
-    (($($subject:tt)+) $($name:ident $event:literal $states:expr,)*) => {
-        $crate::pairs::subject_tests!(@each ($($subject)+) shuffled_histories (histories()) $($name (pairs($event, $states)))*);
+    (($($subject:tt)+) $($name:ident $pairs:tt,)*) => {
+        $crate::pairs::subject_tests!(@each ($($subject)+) shuffled_histories (histories()) $($name (pairs $pairs))*);
     };
     (@each $subject:tt $($name:ident $call:tt)*) => {
         $($crate::pairs::subject_tests!(@one $subject $name $call);)*

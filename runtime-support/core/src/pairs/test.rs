@@ -4,7 +4,7 @@ use core::cmp::Ordering;
 use core::fmt::{self, Display, Write};
 
 use super::table::Probe;
-use super::{Case, Entry, Section, Specimen, System, World, stamp_at};
+use super::{Case, Entry, PROBE_TICK, Section, Specimen, System, World, stamp_at};
 use crate::{Reason, Stamp, Verdict};
 
 /// Pairs that one failure lists.
@@ -76,8 +76,8 @@ fn bless<Y: System>(path: &str, lock: Lock, now: Section) -> Result<(), Y::Text>
 
 /// Each state of a machine's table, with its declared name.
 pub(crate) fn states<S: Specimen>() -> impl Iterator<Item = (&'static str, S)> {
-    let state = |name: &'static str| (name, name.parse().unwrap_or_else(|_| panic!("the machine has no state {name}")));
-    S::TABLE.states.split_whitespace().map(state)
+    let state = |(index, name)| (name, S::listed(index, name).unwrap_or_else(|| panic!("there is no state {name}")));
+    S::TABLE.states.split_whitespace().enumerate().map(state)
 }
 
 /// The lines of the lock file, once the generated code was seen to do what each of them says.
@@ -122,11 +122,12 @@ enum Stepped<S> {
 }
 
 fn step<S: Specimen>(state: S, kind: usize, probe: &Probe) -> Stepped<S> {
-    let (as_of, stamp) = match probe.stamp() {
-        None => (Stamp::NONE, stamp_at(3)),
-        Some(Ordering::Less) => (stamp_at(4), stamp_at(3)),
-        Some(Ordering::Equal) => (stamp_at(3), stamp_at(3)),
-        Some(Ordering::Greater) => (stamp_at(2), stamp_at(3)),
+    let stamp = stamp_at(PROBE_TICK);
+    let as_of = match probe.stamp() {
+        None => Stamp::NONE,
+        Some(Ordering::Less) => stamp_at(PROBE_TICK + 1),
+        Some(Ordering::Equal) => stamp,
+        Some(Ordering::Greater) => stamp_at(PROBE_TICK - 1),
     };
     let row = state.row(probe.number("data").unwrap_or(0), S::TABLE.order.keep(as_of), probe.number("after"));
     let Some((mut row, event)) = row.zip(S::event(kind, probe.number("event").unwrap_or(0))) else {

@@ -11,5 +11,6 @@ mod subject;
 
 pub use history::{HISTORIES, Shuffled};
 pub use play::{Failure, Tester};
+pub use probe::Tried;
 pub use script::{Answer, Handler, Model, Script, Step};
 pub use subject::{AsyncSubject, Bench, Subject, block_on, passed};

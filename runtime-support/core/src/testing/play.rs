@@ -15,11 +15,15 @@ use crate::{Order, Reason, Verdict};
 /// Readings that are kept in play at once. Only host guards that nobody has answered make more than two.
 const READINGS: usize = 256;
 
+/// Keys are fifteen digits, which fit a column of text or of integers, and a JSON number.
+const KEYS: core::ops::Range<u64> = 10_u64.pow(14)..10_u64.pow(15);
+
 /// Tests handlers against one model.
 pub struct Tester<'a, M: Model> {
     pub(super) model: &'a M,
-    /// For each state, some single steps that lead there.
-    pub(super) arrivals: OnceCell<HashMap<M::State, Vec<Script<M::State>>>>,
+    pub(super) arrivals: OnceCell<super::probe::Arrivals<M::State>>,
+    /// If rows cannot be reset, the shortest history that leads to each state.
+    pub(super) routes: Option<HashMap<M::State, Vec<Step>>>,
 }
 
 /// A script whose last delivery got a wrong answer.
@@ -43,7 +47,7 @@ struct Reading {
 impl<'a, M: Model> Tester<'a, M> {
     /// A tester for this model.
     pub fn new(model: &'a M) -> Self {
-        Self { model, arrivals: OnceCell::new() }
+        Self { model, arrivals: OnceCell::new(), routes: None }
     }
 
     /// Plays a script on a new row. With `redelivers`, what was not settled then comes again, as a sender would send it.
@@ -54,7 +58,7 @@ impl<'a, M: Model> Tester<'a, M> {
         redelivers: bool,
     ) -> Result<Option<Failure<M::State>>, H::Error> {
         // A database outlives a run, and so do the ids that a handler has seen.
-        let key = format!("t{:016x}", RandomState::new().hash_one(()));
+        let key = format!("{}", KEYS.start + RandomState::new().hash_one(()) % (KEYS.end - KEYS.start));
         handler.reset(&key, &script.start).await?;
 
         let mut readings = [false, true].map(|drops_duplicates| Reading { drops_duplicates, answers: vec![] }).to_vec();
@@ -72,7 +76,7 @@ impl<'a, M: Model> Tester<'a, M> {
                 let predictions: Vec<_> = readings.drain(..).flat_map(|it| self.predict(&played, it)).collect();
                 let Some((_, usual)) = predictions.first().cloned() else { return Ok(None) };
                 let from = expected.last().map_or(&script.start, |(_, state)| state);
-                let answer = handler.deliver(&key, &format!("{key}e{}", step.number), step, from).await?;
+                let answer = handler.deliver(&key, &format!("evt_{key}_{}", step.number), step, from).await?;
 
                 let mut right = predictions.into_iter().filter(|(_, predicted)| agrees(&answer, predicted));
                 let Some((reading, outcome)) = right.next() else {

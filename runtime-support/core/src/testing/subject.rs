@@ -14,7 +14,7 @@ use std::task::{Context, Poll, Wake, Waker};
 use std::thread::Thread;
 use std::vec::Vec;
 
-use super::{Answer, HISTORIES, Handler, Model, Step, Tester};
+use super::{Answer, HISTORIES, Handler, Model, Step, Tester, Tried};
 use crate::pairs::{self, EventLines, Specimen, World};
 use crate::{Delivery, Order, Reason};
 
@@ -128,7 +128,7 @@ impl<'a, S: AsyncSubject<State: Specimen<Event = <S as AsyncSubject>::Event>>> B
         }
         let (tester, mut handler, mut report) = (Tester::new(model), Driven(self.subject, model), String::new());
         for state in &model.states[states] {
-            if let Ok(Some(failure)) = tester.pair(&mut handler, event, state).await {
+            if let Ok(Tried::Failed(failure)) = tester.pair(&mut handler, event, state).await {
                 report += &format!("{name} in {}\n{}", model.state_name(state), failure.story(model));
             }
         }

@@ -1,0 +1,146 @@
+//! Reads traces: the lines of `run --trace`, and those that generated machines record in tests.
+
+use std::collections::{HashMap, HashSet};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use fromset_compiler::Compiled;
+use fromset_compiler::matrix::PositionId;
+use fromset_compiler::model::EventId;
+use fromset_core::Verdict;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use crate::input::ChoiceError;
+
+const LINE_BYTES: u64 = 32 << 20;
+
+/// The pairs of one machine that some delivery met.
+pub type Exercised = HashSet<(EventId, PositionId)>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum TraceError {
+    #[error("cannot read {name}: {source}")]
+    Unreadable { name: String, source: io::Error },
+    #[error("{name}:{line}: {cause}")]
+    Line { name: String, line: usize, cause: Cause },
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Cause {
+    #[error("the line is longer than the limit of {} MiB", LINE_BYTES >> 20)]
+    TooLong,
+    #[error("the file is UTF-16 or binary, not UTF-8; save it as UTF-8")]
+    Utf16,
+    #[error("a trace has one JSON object on each line, and this is none: {0}")]
+    Json(String),
+    #[error("the line has no `{0}`, so it is not from a trace; make one with `fromset run --trace`")]
+    Lacks(&'static str),
+    #[error("the trace does not fit the source: {0}")]
+    Unknown(#[from] ChoiceError),
+}
+
+#[derive(Deserialize)]
+struct Line {
+    machine: Option<String>,
+    event: Option<String>,
+    from: Option<String>,
+    resync: Option<IgnoredAny>,
+    timer: Option<IgnoredAny>,
+    #[serde(default)]
+    duplicate: bool,
+}
+
+/// What the traces exercised, by the declared name of the machine. Give it every machine of the source.
+pub fn exercised(paths: &[PathBuf], machines: &[Arc<Compiled>]) -> Result<HashMap<String, Exercised>, TraceError> {
+    let mut tallies: Vec<_> = machines.iter().map(|compiled| Tally::new(compiled)).collect();
+    for path in paths {
+        read(path, &mut tallies)?;
+    }
+    Ok(tallies.into_iter().map(|tally| (tally.compiled.machine.name.clone(), tally.exercised)).collect())
+}
+
+fn read(path: &Path, tallies: &mut [Tally]) -> Result<(), TraceError> {
+    let is_stdin = path.as_os_str() == "-";
+    let name = if is_stdin { "<stdin>".to_owned() } else { path.display().to_string() };
+    let unreadable = |source| TraceError::Unreadable { name: name.clone(), source };
+    let mut reader: Box<dyn BufRead> = match is_stdin {
+        true => Box::new(io::stdin().lock()),
+        false => Box::new(BufReader::new(File::open(path).map_err(unreadable)?)),
+    };
+    let mut bytes = Vec::new();
+    for line in 1.. {
+        bytes.clear();
+        if reader.by_ref().take(LINE_BYTES + 1).read_until(b'\n', &mut bytes).map_err(unreadable)? == 0 {
+            break;
+        }
+        count_line(&bytes, tallies).map_err(|cause| TraceError::Line { name: name.clone(), line, cause })?;
+    }
+    Ok(())
+}
+
+fn count_line(bytes: &[u8], tallies: &mut [Tally]) -> Result<(), Cause> {
+    if bytes.len() as u64 > LINE_BYTES {
+        return Err(Cause::TooLong);
+    }
+    if bytes.iter().take(4).any(|&byte| byte == 0) {
+        return Err(Cause::Utf16);
+    }
+    // Traces are often joined with `cat`, so any line may start with a BOM or hold two objects.
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    for line in serde_json::Deserializer::from_slice(bytes).into_iter() {
+        let cause = |error: serde_json::Error| Cause::Json(error.to_string().replace(" at line 1 ", " at "));
+        count(line.map_err(cause)?, tallies)?;
+    }
+    Ok(())
+}
+
+fn count(line: Line, tallies: &mut [Tally]) -> Result<(), Cause> {
+    if line.resync.is_some() || line.timer.is_some() {
+        return Ok(());
+    }
+    let (event, from) = (line.event.ok_or(Cause::Lacks("event"))?, line.from.ok_or(Cause::Lacks("from"))?);
+    // One recording holds the machines of other sources too.
+    let is_meant = |tally: &&mut Tally| line.machine.as_ref().is_none_or(|name| *name == tally.compiled.machine.name);
+    let results: Vec<_> =
+        tallies.iter_mut().filter(is_meant).map(|tally| tally.count(&event, &from, line.duplicate)).collect();
+    let fits_one = results.iter().any(Result::is_ok);
+    Ok(results.into_iter().find(|_| !fits_one).unwrap_or(Ok(()))?)
+}
+
+struct Tally<'a> {
+    compiled: &'a Compiled,
+    events: HashMap<&'a str, Option<EventId>>,
+    states: HashMap<&'a str, PositionId>,
+    exercised: Exercised,
+}
+
+impl<'a> Tally<'a> {
+    /// Of two spellings that clash, the one that a trace uses comes last, and so wins.
+    fn new(compiled: &'a Compiled) -> Self {
+        let declared = || compiled.machine.events.iter();
+        let stored = declared().map(|event| (event.stored.as_str(), event.snapshot.is_none().then_some(event.id)));
+        // A snapshot with a status that is none of its targets has no row in the matrix.
+        let snapshots = declared().filter_map(|event| Some((event.snapshot.as_ref()?.name.as_str(), None)));
+        let events = stored.chain(snapshots).chain(declared().map(|event| (event.name.as_str(), Some(event.id))));
+        let states = compiled.matrix.iter().flat_map(|matrix| {
+            let declared = matrix.positions().map(|id| (matrix[id].name.as_str(), id));
+            declared.chain(matrix.positions().map(|id| (matrix[id].stored.as_str(), id)))
+        });
+        Self { compiled, events: events.collect(), states: states.collect(), exercised: Exercised::new() }
+    }
+
+    fn count(&mut self, event: &str, from: &str, is_duplicate: bool) -> Result<(), ChoiceError> {
+        let Some(matrix) = &self.compiled.matrix else { return Ok(()) };
+        let events = self.compiled.machine.events.iter().map(|event| event.name.as_str());
+        let event = self.events.get(event).ok_or_else(|| ChoiceError::unknown("event", event, events))?;
+        let states = matrix.positions().map(|id| matrix[id].stored.as_str());
+        let from = self.states.get(from).ok_or_else(|| ChoiceError::unknown("state", from, states))?;
+        // An event that was dropped for its id shows nothing of a pair that would have done something else.
+        let ignores = |event| matrix.answer(event, *from).is_some_and(|answer| answer.verdict() == Verdict::Ignore);
+        self.exercised.extend(event.filter(|&event| !is_duplicate || ignores(event)).map(|event| (event, *from)));
+        Ok(())
+    }
+}
