@@ -13,6 +13,7 @@ mod schemes;
 #[cfg(test)]
 mod tests;
 
+use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
 use core::time::Duration;
@@ -85,9 +86,12 @@ impl<'a> Request<'a> {
         found.map(|(_, value)| value.trim()).ok_or(VerifyError::MissingHeader(name))
     }
 
+    fn unix_now(&self) -> i64 {
+        self.now.unwrap_or_else(|| SystemTime::now().into()).unix()
+    }
+
     fn is_recent(&self, signed_at: i64) -> bool {
-        let now = self.now.unwrap_or_else(|| SystemTime::now().into());
-        now.unix().abs_diff(signed_at) <= self.tolerance.as_secs()
+        self.unix_now().abs_diff(signed_at) <= self.tolerance.as_secs()
     }
 }
 
@@ -111,6 +115,19 @@ pub fn verify(scheme: Scheme, secrets: &[impl AsRef<str>], request: &Request<'_>
         Some(signed_at) if !request.is_recent(signed_at) => Err(VerifyError::Expired),
         _ => Ok(()),
     }
+}
+
+/// The headers with which a sender would sign the request, for testing a handler. Only Standard Webhooks uses `id`.
+///
+/// # Errors
+/// If the secret does not have the scheme's form, or the scheme signs the URL and there is none.
+pub fn sign(
+    scheme: Scheme,
+    secret: &str,
+    id: &str,
+    request: &Request<'_>,
+) -> Result<Vec<(&'static str, String)>, VerifyError> {
+    schemes::sign(scheme, &schemes::key(scheme, secret)?, id, request)
 }
 
 /// Why a webhook is not to be trusted. It holds no secret and no signature, so it is safe to log.

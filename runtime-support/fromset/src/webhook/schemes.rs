@@ -14,6 +14,13 @@ use sha2::{Digest, Sha256};
 
 use super::{Request, Scheme, VerifyError};
 
+const STRIPE: &str = "Stripe-Signature";
+const GITHUB: &str = "X-Hub-Signature-256";
+const TWILIO: &str = "X-Twilio-Signature";
+const ID: &str = "webhook-id";
+const TIME: &str = "webhook-timestamp";
+const SIGNATURE: &str = "webhook-signature";
+
 /// What a request says was signed: one of `prefixes`, and then `body`.
 #[derive(Default)]
 pub(super) struct Claim<'a> {
@@ -30,11 +37,18 @@ impl Claim<'_> {
     }
 
     fn matches<M: Mac + KeyInit + Clone>(&self, key: &[u8]) -> bool {
-        let Ok(keyed) = M::new_from_slice(key) else { return false };
-        self.prefixes.iter().any(|prefix| {
-            let mac = keyed.clone().chain_update(prefix).chain_update(self.body);
-            self.signatures.iter().any(|signature| mac.clone().verify_slice(signature).is_ok())
-        })
+        self.macs::<M>(key)
+            .any(|mac| self.signatures.iter().any(|signature| mac.clone().verify_slice(signature).is_ok()))
+    }
+
+    fn signature<M: Mac + KeyInit>(&self, key: &[u8]) -> Vec<u8> {
+        self.macs::<M>(key).next().map(|mac| mac.finalize().into_bytes().to_vec()).unwrap_or_default()
+    }
+
+    fn macs<M: Mac + KeyInit>(&self, key: &[u8]) -> impl Iterator<Item = M> {
+        self.prefixes
+            .iter()
+            .filter_map(|prefix| Some(M::new_from_slice(key).ok()?.chain_update(prefix).chain_update(self.body)))
     }
 }
 
@@ -58,30 +72,51 @@ pub(super) fn claim<'a>(scheme: Scheme, request: &Request<'a>) -> Result<Claim<'
     }
 }
 
+pub(super) fn sign(
+    scheme: Scheme,
+    key: &[u8],
+    id: &str,
+    request: &Request<'_>,
+) -> Result<Vec<(&'static str, String)>, VerifyError> {
+    let now = request.unix_now();
+    let headers = |signature: &[u8]| match scheme {
+        Scheme::Stripe => vec![(STRIPE, format!("t={now},v1={}", hex::encode(signature)))],
+        Scheme::Github => vec![(GITHUB, format!("sha256={}", hex::encode(signature)))],
+        Scheme::Twilio => vec![(TWILIO, STANDARD.encode(signature))],
+        Scheme::Standard => vec![
+            (ID, id.to_owned()),
+            (TIME, format!("{now}")),
+            (SIGNATURE, format!("v1,{}", STANDARD.encode(signature))),
+        ],
+    };
+    // With an empty signature, the headers already say all that is to be signed.
+    let unsigned = headers(&[]);
+    let unsigned: Vec<_> = unsigned.iter().map(|(name, value)| (*name, value.as_str())).collect();
+    let claim = claim(scheme, &Request { headers: &unsigned, ..*request })?;
+    Ok(headers(&if claim.sha1 { claim.signature::<Hmac<Sha1>>(key) } else { claim.signature::<Hmac<Sha256>>(key) }))
+}
+
 fn stripe<'a>(request: &Request<'a>) -> Result<Claim<'a>, VerifyError> {
-    const HEADER: &str = "Stripe-Signature";
-    let header = request.header(HEADER)?;
+    let header = request.header(STRIPE)?;
     let time = values(header, ',', "t=").next().unwrap_or_default();
     Ok(Claim {
         prefixes: vec![format!("{time}.")],
         body: request.body,
         signatures: values(header, ',', "v1=").filter_map(|it| hex::decode(it).ok()).collect(),
-        signed_at: Some(time.parse().map_err(|_| VerifyError::MalformedHeader(HEADER))?),
+        signed_at: Some(time.parse().map_err(|_| VerifyError::MalformedHeader(STRIPE))?),
         sha1: false,
     })
 }
 
 fn github<'a>(request: &Request<'a>) -> Result<Claim<'a>, VerifyError> {
-    const HEADER: &str = "X-Hub-Signature-256";
-    let signature = request.header(HEADER)?.strip_prefix("sha256=").and_then(|it| hex::decode(it).ok());
-    let signatures = vec![signature.ok_or(VerifyError::MalformedHeader(HEADER))?];
+    let signature = request.header(GITHUB)?.strip_prefix("sha256=").and_then(|it| hex::decode(it).ok());
+    let signatures = vec![signature.ok_or(VerifyError::MalformedHeader(GITHUB))?];
     Ok(Claim { prefixes: vec![String::new()], body: request.body, signatures, ..Claim::default() })
 }
 
 fn standard<'a>(request: &Request<'a>) -> Result<Claim<'a>, VerifyError> {
-    const TIME: &str = "webhook-timestamp";
-    let (id, time) = (request.header("webhook-id")?, request.header(TIME)?);
-    let signatures = values(request.header("webhook-signature")?, ' ', "v1,");
+    let (id, time) = (request.header(ID)?, request.header(TIME)?);
+    let signatures = values(request.header(SIGNATURE)?, ' ', "v1,");
     Ok(Claim {
         prefixes: vec![format!("{id}.{time}.")],
         body: request.body,
@@ -92,9 +127,8 @@ fn standard<'a>(request: &Request<'a>) -> Result<Claim<'a>, VerifyError> {
 }
 
 fn twilio<'a>(request: &Request<'a>) -> Result<Claim<'a>, VerifyError> {
-    const HEADER: &str = "X-Twilio-Signature";
     let url = request.url.ok_or(VerifyError::MissingUrl)?;
-    let signature = STANDARD.decode(request.header(HEADER)?).map_err(|_| VerifyError::MalformedHeader(HEADER))?;
+    let signature = STANDARD.decode(request.header(TWILIO)?).map_err(|_| VerifyError::MalformedHeader(TWILIO))?;
     let query = url.split_once('?').map_or("", |(_, query)| query);
     // A body that is not a form is signed through its hash, in the URL.
     let fields = match values(query, '&', "bodySHA256=").next() {

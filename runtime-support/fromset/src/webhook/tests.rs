@@ -123,3 +123,15 @@ fn stripe_takes_any_whole_v1_signature_and_nothing_else() {
     assert_eq!(with(&STRIPE.replace("t=1700000000", "t=1700000001")), Err(VerifyError::Mismatch));
     assert_eq!(with("v1=00"), Err(VerifyError::MalformedHeader("Stripe-Signature")));
 }
+
+#[test]
+fn signing_gives_what_the_senders_gave() {
+    for vector in &VECTORS[..4] {
+        let signed = sign(vector.scheme, vector.secret, "msg_1", &vector.request()).unwrap();
+        assert_eq!(signed.len(), vector.headers.len());
+        for ((name, value), (their_name, theirs)) in signed.iter().zip(vector.headers) {
+            assert!(name.eq_ignore_ascii_case(their_name));
+            assert_eq!(Some(value.as_str()), theirs.rsplit(' ').next());
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! `fromset.toml`.
+
+use std::collections::BTreeMap;
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use crate::duration::deserialize_some;
+use crate::{Builder, CommandProvider, HttpProvider, Limits, Policy, Store};
+
+/// What `fromset.toml` says. Its paths count from its own folder.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Config {
+    /// The `.fsm` files.
+    pub machines: Vec<PathBuf>,
+    /// An SQLite file or a `postgres://` URL.
+    pub db: Option<String>,
+    /// The answer to each host guard, by its name.
+    pub guards: BTreeMap<String, bool>,
+    /// The table `[limits]`.
+    pub limits: Limits,
+    providers: BTreeMap<String, ProviderConfig>,
+    #[serde(skip)]
+    folder: PathBuf,
+}
+
+/// A table `[providers.NAME]`.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct ProviderConfig {
+    command: Vec<String>,
+    asks: bool,
+    close: Vec<String>,
+    dispose: Vec<String>,
+    release: Vec<String>,
+    url: Option<String>,
+    token_env: Option<String>,
+    at_most_once: bool,
+    ordered: Option<bool>,
+    attempts: Option<NonZeroU32>,
+    concurrency: Option<NonZeroUsize>,
+    #[serde(deserialize_with = "deserialize_some")]
+    backoff: Option<Duration>,
+    #[serde(deserialize_with = "deserialize_some")]
+    max_backoff: Option<Duration>,
+    #[serde(deserialize_with = "deserialize_some")]
+    timeout: Option<Duration>,
+}
+
+/// Why a configuration cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages say what the fields are")]
+pub enum ConfigError {
+    /// The file cannot be read.
+    #[error("cannot read {}: {source}", path.display())]
+    Read { path: PathBuf, source: std::io::Error },
+    /// It is not TOML, or has a key or a value that does not belong. The line is not quoted, as it may hold a password.
+    #[error("{}:{line}: {message}", path.display())]
+    Invalid { path: PathBuf, line: usize, message: String },
+    /// A provider's keys do not go together.
+    #[error("the provider `{name}` {problem}")]
+    Provider { name: String, problem: &'static str },
+    /// A provider's token is not in the environment.
+    #[error("the provider `{name}` takes its token from {variable}, which is not set")]
+    MissingToken { name: String, variable: String },
+}
+
+impl Config {
+    /// Reads a file.
+    ///
+    /// # Errors
+    /// If it cannot be read, or is not a valid configuration.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, ConfigError> {
+        let path = path.as_ref();
+        let unreadable = |source| ConfigError::Read { path: path.to_owned(), source };
+        let text = std::fs::read_to_string(path).map_err(unreadable)?;
+        let mut config: Self = toml::from_str(&text).map_err(|error| ConfigError::Invalid {
+            path: path.to_owned(),
+            line: text.bytes().take(error.span().map_or(0, |span| span.start)).filter(|byte| *byte == b'\n').count()
+                + 1,
+            message: error.message().to_owned(),
+        })?;
+        let folder = path.parent().unwrap_or(Path::new(""));
+        config.machines.iter_mut().for_each(|machine| *machine = folder.join(&machine));
+        if let Some(db) = config.db.as_mut().filter(|db| !db.contains("://") && !db.starts_with("sqlite:")) {
+            *db = folder.join(&db).to_string_lossy().into_owned();
+        }
+        config.folder = std::path::absolute(folder.join(".")).map_err(unreadable)?;
+        Ok(config)
+    }
+
+    /// A builder with these limits and providers. The caller adds the machines.
+    ///
+    /// # Errors
+    /// If a provider is not described in full.
+    pub fn builder(&self) -> Result<Builder, ConfigError> {
+        let builder = Store::builder().limits(self.limits.clone());
+        self.providers.iter().try_fold(builder, |builder, (name, provider)| provider.add(name, &self.folder, builder))
+    }
+}
+
+impl ProviderConfig {
+    fn add(&self, name: &str, folder: &Path, builder: Builder) -> Result<Builder, ConfigError> {
+        let wrong = |problem| Err(ConfigError::Provider { name: name.to_owned(), problem });
+        let cleans_up = [&self.close, &self.dispose, &self.release].iter().any(|command| !command.is_empty());
+        match (&self.url, self.command.is_empty()) {
+            (None, true) | (Some(_), false) => wrong("needs either `command` or `url`"),
+            (None, _) if self.token_env.is_some() => wrong("has `token_env`, which goes with `url`"),
+            (Some(_), _) if self.asks || cleans_up => wrong("has `asks` or a clean-up, which go with `command`"),
+            (Some(url), _) if !reqwest::Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https")) => {
+                wrong("needs an http:// or https:// URL")
+            }
+            (Some(url), _) => {
+                let mut provider = HttpProvider::new(url);
+                if let Some(variable) = self.token_env.clone() {
+                    let token = std::env::var(&variable).ok().filter(|token| !token.is_empty());
+                    provider =
+                        provider.bearer(token.ok_or(ConfigError::MissingToken { name: name.to_owned(), variable })?);
+                }
+                Ok(builder.provider(name, provider, self.policy()))
+            }
+            (None, _) => {
+                let provider = CommandProvider::new(&self.command).folder(folder);
+                let provider = provider.on_close(&self.close).on_dispose(&self.dispose).on_release(&self.release);
+                Ok(builder.provider(name, if self.asks { provider.asks() } else { provider }, self.policy()))
+            }
+        }
+    }
+
+    fn policy(&self) -> Policy {
+        let default = Policy::default();
+        Policy {
+            at_most_once: self.at_most_once,
+            attempts: self.attempts.map_or(default.attempts, |attempts| attempts.get().into()),
+            backoff: self.backoff.unwrap_or(default.backoff),
+            max_backoff: self.max_backoff.unwrap_or(default.max_backoff),
+            timeout: self.timeout.unwrap_or(default.timeout),
+            concurrency: self.concurrency.map_or(default.concurrency, NonZeroUsize::get),
+            ordered: self.ordered.unwrap_or(default.ordered),
+        }
+    }
+}

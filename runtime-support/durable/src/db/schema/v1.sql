@@ -1,0 +1,71 @@
+-- Times are milliseconds since the epoch. A `body` is JSON, and holds all free text.
+
+CREATE TABLE fromset_schema (version BIGINT PRIMARY KEY);
+
+CREATE TABLE fromset_instance (
+    pid      NAME_TEXT PRIMARY KEY,  -- Machine/key
+    state    NAME_TEXT NOT NULL,
+    version  BIGINT NOT NULL,        -- the number of its last log entry
+    ended_at BIGINT,                 -- once it has ended, the time of its last log entry
+    body     TEXT NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX fromset_instance_ended ON fromset_instance (ended_at) WHERE ended_at IS NOT NULL;
+
+CREATE TABLE fromset_log (
+    pid     NAME_TEXT NOT NULL,
+    seq     BIGINT NOT NULL,
+    effects TEXT,                    -- the names of the effects that it emitted, if any
+    body    TEXT NOT NULL,
+    PRIMARY KEY (pid, seq)
+);
+
+CREATE TABLE fromset_receipt (
+    pid  NAME_TEXT NOT NULL,
+    id   NAME_TEXT NOT NULL,
+    at   BIGINT NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (pid, id)
+);
+CREATE INDEX fromset_receipt_at ON fromset_receipt (at);
+
+CREATE TABLE fromset_parked (
+    pid  NAME_TEXT NOT NULL,
+    seq  BIGINT NOT NULL,            -- the log entry that parked it
+    body TEXT NOT NULL,
+    PRIMARY KEY (pid, seq)
+);
+
+-- `waiter` holds an event that needs `needed`.
+CREATE TABLE fromset_watch (
+    needed NAME_TEXT NOT NULL,
+    waiter NAME_TEXT NOT NULL,
+    PRIMARY KEY (needed, waiter)
+) WITHOUT ROWID;
+
+CREATE TABLE fromset_outbox (
+    id      NAME_TEXT PRIMARY KEY,
+    topic   NAME_TEXT NOT NULL,      -- who can do it, such as effect:Invoice.SendReceipt
+    pid     NAME_TEXT NOT NULL,
+    lane    NAME_TEXT NOT NULL,      -- entries of one lane go in the order of `place`
+    place   BIGINT NOT NULL,
+    due     BIGINT NOT NULL,         -- while it is leased, the end of the lease
+    attempt BIGINT NOT NULL,         -- rises with every claim, which fences out the worker before
+    leases  BIGINT NOT NULL,         -- the claims since a worker last handed it back
+    body    TEXT NOT NULL
+);
+CREATE INDEX fromset_outbox_due ON fromset_outbox (topic, due);
+CREATE INDEX fromset_outbox_lane ON fromset_outbox (lane, place);
+
+CREATE TABLE fromset_question (
+    pid  NAME_TEXT NOT NULL,
+    id   NAME_TEXT NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (pid, id)
+);
+
+CREATE TABLE fromset_dead (
+    id   NAME_TEXT PRIMARY KEY,
+    at   BIGINT NOT NULL,
+    body TEXT NOT NULL
+);
+CREATE INDEX fromset_dead_at ON fromset_dead (at, id);

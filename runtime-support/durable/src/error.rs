@@ -1,0 +1,138 @@
+//! What can go wrong.
+
+use fromset::json::DecodeError;
+use fromset::{Pid, ResyncError};
+
+use crate::limits::{MAX_DEPTH, MAX_NAME_BYTES};
+
+/// The result of a call on the store.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why the store did not do what it was asked. No part of the call took effect, with one exception: when the
+/// connection is lost during a commit, all of it may have. Repeat it with the same id to find out.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages say what the fields are")]
+pub enum Error {
+    /// The database failed, or cannot be reached.
+    #[error("the database failed: {0}")]
+    Database(#[source] std::sync::Arc<sqlx::Error>),
+    /// Too many writes are waiting.
+    #[error("too many writes are waiting; try again")]
+    Overloaded,
+    /// The store was closed.
+    #[error("the store is closed")]
+    Closed,
+    /// The database's address is not one that the store can use.
+    #[error("the database must be the path of an SQLite file, or a postgres:// URL")]
+    BadUrl,
+    /// A newer release has migrated the database.
+    #[error("the database has schema version {found}, and this release knows up to {known}; upgrade fromset")]
+    NewerSchema { found: i64, known: i64 },
+    /// Stored rows do not fit the machine's source any more.
+    #[error("{count} stored row(s) of `{machine}` in the state {state:?} cannot be opened: {cause}{}", mend(cause))]
+    Stranded { machine: String, state: String, count: u64, cause: DecodeError },
+    /// One stored row does not fit the machine's source.
+    #[error("the stored row {:?} cannot be opened: {cause}", pid.as_str())]
+    Unreadable { pid: Pid, cause: DecodeError },
+    /// Something that the store wrote cannot be read back.
+    #[error("a stored record is damaged: {0}")]
+    Damaged(#[source] std::sync::Arc<serde_json::Error>),
+    /// Two machines have one name.
+    #[error("two machines are called `{0}`")]
+    RepeatedMachine(String),
+    /// There is no machine, row, run, question or dead letter of this name.
+    #[error("there is no {kind} {name:?}")]
+    NotFound { kind: &'static str, name: String },
+    /// An event or a record does not fit the machine.
+    #[error(transparent)]
+    Decode(#[from] DecodeError),
+    /// A key or an id is too long, or holds a NUL.
+    #[error("the {0} must have at most {MAX_NAME_BYTES} bytes, and no NUL")]
+    BadName(&'static str),
+    /// JSON is nested too deeply.
+    #[error("the JSON is nested more than {MAX_DEPTH} deep")]
+    TooDeep,
+    /// The machine could not decide, as when an event lacks its stamp.
+    #[error("the event cannot be decided: {0}")]
+    Undecided(String),
+    /// The id was used before, for another event or payload.
+    #[error("the id {0:?} was used before, with another payload")]
+    CommandIdConflict(String),
+    /// Another command answered the question first.
+    #[error("the question was already settled, by the command {by:?}")]
+    AlreadySettled { by: String },
+    /// The sender's record was refused whole.
+    #[error(transparent)]
+    Resync(#[from] ResyncError),
+    /// The run was interrupted, has ended, or has passed to another worker.
+    #[error("the run was interrupted, has ended, or has passed to another worker")]
+    Fenced,
+    /// The log no longer holds the entries that were asked for.
+    #[error("the log has been trimmed; resume after entry {resume_after}")]
+    Trimmed { resume_after: u64 },
+    /// A user's code panicked inside a step.
+    #[error("the step panicked")]
+    Panicked,
+}
+
+fn mend(cause: &DecodeError) -> &'static str {
+    match cause {
+        DecodeError::UnknownState(_) => "; declare the state again, or rename it with `state New was Old;`",
+        _ => "",
+    }
+}
+
+impl Error {
+    /// A name for the kind of error that never changes, such as `command_id_conflict`.
+    #[must_use]
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::Database(_) | Self::Closed => "unavailable",
+            Self::Overloaded => "overloaded",
+            Self::BadUrl => "bad_url",
+            Self::NewerSchema { .. } => "newer_schema",
+            Self::Stranded { .. } | Self::Unreadable { .. } => "unreadable_row",
+            Self::Damaged(_) => "damaged",
+            Self::RepeatedMachine(_) => "repeated_machine",
+            Self::NotFound { .. } => "not_found",
+            Self::Decode(DecodeError::Malformed { .. }) => "malformed",
+            Self::Decode(_) | Self::BadName(_) => "undecodable",
+            Self::TooDeep => "too_deep",
+            Self::Undecided(_) => "undecided",
+            Self::CommandIdConflict(_) => "command_id_conflict",
+            Self::AlreadySettled { .. } => "already_settled",
+            Self::Resync(_) => "resync_refused",
+            Self::Fenced => "fenced",
+            Self::Trimmed { .. } => "trimmed",
+            Self::Panicked => "panicked",
+        }
+    }
+
+    /// Whether the same call may succeed later, unchanged.
+    #[must_use]
+    pub fn is_retryable(&self) -> bool {
+        matches!(self, Self::Database(_) | Self::Overloaded | Self::Closed)
+    }
+
+    /// Whether the fault is in the event itself, so that no later attempt can take it.
+    pub(crate) fn blames_event(&self) -> bool {
+        matches!(self, Self::Decode(_) | Self::BadName(_) | Self::TooDeep | Self::Undecided(_))
+    }
+
+    pub(crate) fn not_found(kind: &'static str, name: impl ToString) -> Self {
+        Self::NotFound { kind, name: name.to_string() }
+    }
+}
+
+impl From<sqlx::Error> for Error {
+    fn from(error: sqlx::Error) -> Self {
+        Self::Database(error.into())
+    }
+}
+
+impl From<serde_json::Error> for Error {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Damaged(error.into())
+    }
+}

@@ -1,0 +1,91 @@
+//! Work that a step leaves for later: effects, timers, wake-ups and messages, all in one table.
+
+use fromset::Pid;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::Result;
+use crate::db::{Fetched, json};
+
+/// The columns that [`Entry::read`] takes, for `concat!`.
+macro_rules! entry_columns {
+    () => {
+        "id, topic, pid, lane, place, due, attempt, leases, body"
+    };
+}
+pub(crate) use entry_columns;
+
+/// One piece of work. The schema explains the fields.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Entry {
+    pub id: String,
+    pub topic: String,
+    pub pid: Pid,
+    pub lane: String,
+    pub place: u64,
+    pub due: i64,
+    pub attempt: u64,
+    pub leases: u64,
+    pub body: String,
+}
+
+impl Entry {
+    /// An entry in a lane of its own.
+    pub fn new(id: String, topic: String, pid: &Pid, due: i64, body: &impl Serialize) -> Self {
+        Self { lane: id.clone(), id, topic, pid: pid.clone(), place: 0, due, attempt: 0, leases: 0, body: json(body) }
+    }
+
+    pub fn read(row: &Fetched) -> Result<Self> {
+        Ok(Self {
+            id: row.text(0)?.to_owned(),
+            topic: row.text(1)?.to_owned(),
+            pid: row.pid(2)?,
+            lane: row.text(3)?.to_owned(),
+            place: row.count(4)?,
+            due: row.int(5)?,
+            attempt: row.count(6)?,
+            leases: row.count(7)?,
+            body: row.text(8)?.to_owned(),
+        })
+    }
+
+    pub fn body<T: DeserializeOwned>(&self) -> Result<T> {
+        Ok(serde_json::from_str(&self.body)?)
+    }
+
+    /// The entry, handed back by its worker, to be claimed again at `due`.
+    pub fn released(self, due: i64) -> Self {
+        Self { due, leases: 0, ..self }
+    }
+
+    /// Whether the worker before this one vanished while it held the entry.
+    pub fn was_abandoned(&self) -> bool {
+        self.leases > 1
+    }
+}
+
+/// The names of topics. A worker claims only those that it can serve, so other entries cost it nothing.
+pub(crate) mod topic {
+    pub fn effect(machine: &str, effect: &str) -> String {
+        format!("effect:{machine}.{effect}")
+    }
+
+    pub fn lookup(machine: &str) -> String {
+        format!("lookup:{machine}")
+    }
+
+    /// Whether the topic's entries are for a provider.
+    pub fn is_run(topic: &str) -> bool {
+        topic.starts_with("effect:") || topic.starts_with("lookup:")
+    }
+
+    /// A row has a timer or a parked event to see to.
+    pub fn wake(machine: &str) -> String {
+        format!("wake:{machine}")
+    }
+
+    /// A dead event is to be delivered again.
+    pub fn redeliver(machine: &str) -> String {
+        format!("redeliver:{machine}")
+    }
+}

@@ -1,0 +1,145 @@
+//! Replay, then live. A subscriber only ever reads the log, and is merely told when to look, so it can miss nothing
+//! and no writer waits for it.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::time::Duration;
+
+use fromset::Pid;
+use tokio::sync::watch;
+
+use super::Shared;
+use crate::db::{args, json};
+use crate::limits::check_name;
+use crate::{Error, LogEntry, Result, Store};
+
+/// The entries that a subscriber holds in memory, at most.
+const PAGE: u64 = 256;
+/// How often to look for what other processes have written.
+const POLL: Duration = Duration::from_millis(100);
+
+/// For each row that has subscribers, its latest version that is known here.
+#[derive(Default)]
+pub(crate) struct Subscribers(Mutex<Watched>);
+
+#[derive(Default)]
+struct Watched {
+    versions: HashMap<Pid, watch::Sender<u64>>,
+    polling: bool,
+}
+
+impl Subscribers {
+    fn lock(&self) -> MutexGuard<'_, Watched> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn rows(&self) -> usize {
+        self.lock().versions.len()
+    }
+
+    pub fn announce<'a>(&self, versions: impl IntoIterator<Item = (&'a Pid, u64)>) {
+        let watched = self.lock();
+        for (pid, version) in versions {
+            if let Some(known) = watched.versions.get(pid) {
+                known.send_if_modified(|known| std::mem::replace(known, version) != version);
+            }
+        }
+    }
+}
+
+/// One query serves all subscribers. It stops when there are none.
+async fn poll(shared: Weak<Shared>) {
+    loop {
+        tokio::time::sleep(POLL).await;
+        let Some(shared) = shared.upgrade() else { return };
+        let pids = {
+            let mut watched = shared.subscribers.lock();
+            watched.polling = !watched.versions.is_empty();
+            if !watched.polling {
+                return;
+            }
+            json(&watched.versions.keys().collect::<Vec<_>>())
+        };
+        let sql = "SELECT pid, version FROM fromset_instance WHERE pid IN (SELECT value FROM LIST($1))";
+        // After a failure, the next poll finds the same news.
+        let rows = shared.database.read(sql, args![&pids]).await.unwrap_or_default();
+        let versions: Vec<_> = rows.iter().filter_map(|row| row.pid(0).ok().zip(row.count(1).ok())).collect();
+        shared.subscribers.announce(versions.iter().map(|(pid, version)| (pid, *version)));
+    }
+}
+
+/// A row's log entries, in order, with no gap and no repeat.
+#[derive(Debug)]
+pub struct Subscription {
+    store: Store,
+    pid: Pid,
+    /// The last entry that was read into `page`.
+    position: u64,
+    page: VecDeque<LogEntry>,
+    version: watch::Receiver<u64>,
+}
+
+impl Store {
+    /// Follows a row's log from the entry after `after`, so 0 gives all of it. The row need not exist yet.
+    #[must_use]
+    pub fn subscribe(&self, pid: &Pid, after: u64) -> Subscription {
+        let mut watched = self.shared.subscribers.lock();
+        let version = match check_name("key", pid.key()) {
+            Ok(()) => watched.versions.entry(pid.clone()).or_default().subscribe(),
+            // It must not spoil the poll. `next` reports it.
+            Err(_) => watch::channel(0).1,
+        };
+        if !std::mem::replace(&mut watched.polling, true) {
+            tokio::spawn(poll(Arc::downgrade(&self.shared)));
+        }
+        Subscription { store: self.clone(), pid: pid.clone(), position: after, page: VecDeque::new(), version }
+    }
+}
+
+impl Subscription {
+    /// Waits for the next entry. It gives `None` once the row has ended and its log is read. It is safe to cancel.
+    ///
+    /// # Errors
+    /// [`Error::Trimmed`] if entries are gone, or if the database fails. Either way, the next call goes on.
+    pub async fn next(&mut self) -> Result<Option<LogEntry>> {
+        while self.page.is_empty() {
+            self.version.mark_unchanged();
+            if self.read_page().await? {
+                break;
+            }
+            match self.store.instance(&self.pid).await? {
+                Some(instance) if instance.version > self.position => self.read_page().await.map(drop)?,
+                Some(instance) if instance.ended => return Ok(None),
+                _ => self.changed().await,
+            }
+        }
+        Ok(self.page.pop_front())
+    }
+
+    /// Waits until the row may have a new entry.
+    pub(crate) async fn changed(&mut self) {
+        let _ = self.version.changed().await;
+    }
+
+    async fn read_page(&mut self) -> Result<bool> {
+        let page = self.store.log(&self.pid, self.position, PAGE).await?;
+        let (Some(first), Some(last)) = (page.first(), page.last()) else { return Ok(false) };
+        if first.seq != self.position + 1 {
+            self.position = first.seq - 1;
+            return Err(Error::Trimmed { resume_after: self.position });
+        }
+        (self.position, self.page) = (last.seq, page.into());
+        Ok(true)
+    }
+}
+
+impl Drop for Subscription {
+    fn drop(&mut self) {
+        let mut watched = self.store.shared.subscribers.lock();
+        // The receiver goes while the map is locked, so that two last subscribers cannot each count the other.
+        self.version = watch::channel(0).1;
+        if watched.versions.get(&self.pid).is_some_and(watch::Sender::is_closed) {
+            watched.versions.remove(&self.pid);
+        }
+    }
+}

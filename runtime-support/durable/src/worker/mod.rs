@@ -1,0 +1,245 @@
+//! The loop that empties the outbox.
+
+mod leases;
+mod topics;
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use fromset::Time;
+use tokio::sync::watch;
+use tokio::task::{self, JoinSet};
+use tokio::time::{Instant, sleep, timeout};
+
+use self::leases::Claim;
+use self::topics::Topic;
+pub(crate) use self::topics::{Handler, Notice};
+use crate::clock::{after, millis};
+use crate::outbox::{Entry, topic};
+use crate::provider::Progress;
+use crate::tx::Wants;
+use crate::{Error, Result, Store};
+
+/// How often to look for what other processes have left in the outbox.
+pub(crate) const POLL: Duration = Duration::from_millis(200);
+const SWEEP: Duration = Duration::from_secs(300);
+
+/// Does a store's background work: effects, lookups, timers, wake-ups and retention. Any number can share a database.
+///
+/// Dropping it is like a crash: what it holds passes to another worker when the leases lapse.
+pub struct Worker {
+    store: Store,
+    topics: Vec<Topic>,
+    tasks: JoinSet<Result<()>>,
+    held: HashMap<task::Id, Held>,
+    renewed: Time,
+    checked: Instant,
+}
+
+struct Held {
+    id: String,
+    attempt: u64,
+    topic: usize,
+    stop: watch::Sender<bool>,
+}
+
+/// What was left when a worker stopped.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+#[must_use]
+pub struct Report {
+    /// The keys of the runs, and the ids of other work, that the deadline cut off. Another worker takes them up.
+    pub unfinished: Vec<String>,
+    /// How many entries are in the outbox, with timers and those above, unless the database could not say.
+    pub outbox: Option<u64>,
+}
+
+impl Worker {
+    /// A worker that does nothing until it is run.
+    #[must_use]
+    pub fn new(store: &Store) -> Self {
+        let (topics, tasks, held) = (Topic::all(store), JoinSet::new(), HashMap::new());
+        Self { store: store.clone(), topics, tasks, held, renewed: store.now(), checked: Instant::now() }
+    }
+
+    /// Works until `shutdown` completes. Then it takes nothing new, and gives what it holds `grace` to finish.
+    /// It outlasts any failure of the database.
+    pub async fn run(mut self, shutdown: impl Future<Output = ()>, grace: Duration) -> Report {
+        let mut sweeper = JoinSet::new();
+        sweeper.spawn(sweep(self.store.clone()));
+        let (mut changed, mut failing) = (self.store.shared.outbox_changed.subscribe(), false);
+        let mut shutdown = std::pin::pin!(shutdown);
+        // A claim is never cancelled half-way, or it would hold entries that nobody works on.
+        loop {
+            changed.mark_unchanged();
+            let turn = self.turn().await;
+            match &turn {
+                Err(error) if !failing => tracing::error!(%error, "the outbox cannot be read"),
+                Ok(_) if failing => tracing::info!("the outbox can be read again"),
+                _ => {}
+            }
+            failing = turn.is_err();
+            tokio::select! {
+                biased;
+                () = &mut shutdown => break,
+                _ = self.reap(turn.unwrap_or(POLL)) => {}
+                _ = changed.changed(), if !failing => {}
+            }
+        }
+        drop(sweeper);
+        self.drain(grace).await
+    }
+
+    /// Works until nothing is due and nothing is under way. It suits tests, and programs that run and exit.
+    ///
+    /// # Errors
+    /// If the database fails, or some work does that is not a provider's.
+    pub async fn run_until_idle(&mut self) -> Result<()> {
+        loop {
+            self.turn().await?;
+            if self.held.is_empty() {
+                return Ok(());
+            }
+            self.reap(POLL).await?;
+        }
+    }
+
+    /// Claims what is due, and gives how long to wait before looking again.
+    async fn turn(&mut self) -> Result<Duration> {
+        self.tend().await?;
+        let store = self.store.clone();
+        let names: Vec<_> = self.topics.iter().map(|topic| topic.name.as_str()).collect();
+        let (due, mut wait) = (store.shared.database.next_due(&names).await?, POLL);
+        for index in 0..self.topics.len() {
+            let Some(&due) = due.get(&self.topics[index].name) else { continue };
+            match due - millis(store.now()) {
+                ..=0 => self.claim(index).await?,
+                ahead => wait = wait.min(Duration::from_millis(ahead.unsigned_abs())),
+            }
+        }
+        Ok(wait)
+    }
+
+    async fn claim(&mut self, index: usize) -> Result<()> {
+        let (topic, shared, now) = (&self.topics[index], &self.store.shared, self.store.now());
+        let held: Vec<_> = self.held.values().filter(|it| it.topic == index).map(|it| it.id.as_str()).collect();
+        let count = topic.places.saturating_sub(held.len());
+        if count == 0 {
+            return Ok(());
+        }
+        let behind: Vec<_> =
+            self.topics.iter().filter(|it| it.ordered && topic.ordered).map(|it| it.name.as_str()).collect();
+        let until = millis(after(now, shared.limits.lease));
+        let claim = Claim { topic: &topic.name, now: millis(now), until, count, held: &held, behind: &behind };
+        for entry in shared.database.claim(claim).await? {
+            let (stop, notice) = watch::channel(false);
+            let held = Held { id: entry.id.clone(), attempt: entry.attempt, topic: index, stop };
+            let work = topic.handler.handle(self.store.clone(), entry.clone(), Notice(notice));
+            self.held.insert(self.tasks.spawn(finish(self.store.clone(), entry, work)).id(), held);
+        }
+        Ok(())
+    }
+
+    /// Renews the leases, and stops the runs that are interrupted or have passed to another worker.
+    async fn tend(&mut self) -> Result<()> {
+        let (shared, now) = (&self.store.shared, self.store.now());
+        if self.held.is_empty() {
+            self.renewed = now;
+        } else if now >= after(self.renewed, shared.limits.lease / 4) {
+            self.renew(after(now, shared.limits.lease)).await?;
+            self.renewed = now;
+        }
+        let runs: Vec<_> = self.held.values().filter(|it| topic::is_run(&self.topics[it.topic].name)).collect();
+        if !runs.is_empty() && self.checked.elapsed() >= POLL / 2 {
+            let current = shared.database.entries(&runs.iter().map(|it| it.id.as_str()).collect::<Vec<_>>()).await?;
+            for run in runs {
+                let entry = current.iter().find(|entry| entry.id == run.id && entry.attempt == run.attempt);
+                run.stop.send_replace(entry.is_none_or(Progress::is_interrupted));
+            }
+            self.checked = Instant::now();
+        }
+        Ok(())
+    }
+
+    async fn renew(&self, until: Time) -> Result<()> {
+        let held: Vec<_> = self.held.values().map(|it| (it.id.as_str(), it.attempt)).collect();
+        self.store.shared.database.renew(&held, millis(until)).await
+    }
+
+    /// Waits at most this long for a task to end, and forgets all that have. Gives the first of their errors.
+    async fn reap(&mut self, wait: Duration) -> Result<()> {
+        let wait = wait.min(self.store.shared.limits.lease / 4);
+        let mut ended = tokio::select! {
+            Some(ended) = self.tasks.join_next_with_id() => Some(ended),
+            () = sleep(wait) => None,
+        };
+        let mut result = Ok(());
+        while let Some(task) = ended {
+            let (id, outcome) = task.unwrap_or_else(|error| (error.id(), Err(Error::Panicked)));
+            self.held.remove(&id);
+            result = result.and(outcome);
+            ended = self.tasks.try_join_next_with_id();
+        }
+        result
+    }
+
+    async fn drain(mut self, grace: Duration) -> Report {
+        let deadline = self.store.shared.clock.sleep(grace);
+        let finished = async {
+            while !self.held.is_empty() {
+                // Both kinds of failure are logged where they arise, and show in the report.
+                let _ = (self.tend().await, self.reap(POLL).await);
+            }
+        };
+        tokio::select! {
+            () = finished => {}
+            () = deadline => {}
+        }
+        let mut report = Report { unfinished: self.held.values().map(|it| it.id.clone()).collect(), outbox: None };
+        report.unfinished.sort_unstable();
+        let last_words = async {
+            self.tasks.shutdown().await;
+            if !self.held.is_empty() {
+                self.renew(self.store.now()).await?;
+            }
+            self.store.outbox_sizes().await
+        };
+        if let Ok(Ok(sizes)) = timeout(Duration::from_secs(2), last_words).await {
+            report.outbox = Some(sizes.iter().map(|(_, count)| count).sum());
+        }
+        report
+    }
+}
+
+impl std::fmt::Debug for Worker {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Worker").field("held", &self.held.len()).finish_non_exhaustive()
+    }
+}
+
+async fn finish(store: Store, entry: Entry, work: impl Future<Output = Result<()>>) -> Result<()> {
+    match work.await {
+        Ok(()) => Ok(()),
+        Err(Error::Fenced) => {
+            tracing::warn!(id = ?entry.id, topic = entry.topic, "a result was refused: the lease had passed on");
+            Ok(())
+        }
+        Err(error) => {
+            tracing::error!(id = ?entry.id, topic = entry.topic, %error, "work failed");
+            let (wants, input) = (Wants::default().entry(&entry), (entry, error.clone()));
+            // If this fails too, the lease lapses.
+            let _ = store.write(wants, input, |tx, (entry, error)| Box::pin(tx.hand_back(entry, error))).await;
+            Err(error)
+        }
+    }
+}
+
+async fn sweep(store: Store) {
+    loop {
+        let next = store.shared.clock.sleep(SWEEP);
+        if let Err(error) = store.sweep().await {
+            tracing::warn!(%error, "old receipts and rows cannot be deleted");
+        }
+        next.await;
+    }
+}
