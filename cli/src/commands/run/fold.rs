@@ -79,8 +79,8 @@ impl<'a> Fold<'a> {
         if receipt.outcome.reason() == Reason::Full {
             return Err(Problem::Overflow { key, limit: self.args.max_waiting });
         }
-        let name = self.args.trace.then(|| self.inboxes[index].machine().model()[kind].name.clone());
-        self.stepped(index, &key, name.as_deref(), &receipt.outcome, false)?;
+        let compiled = self.inboxes[index].machine().compiled().clone();
+        self.stepped(index, &key, Some(&compiled.machine[kind].name), &receipt.outcome, false)?;
         self.emitted(index, &key, &receipt.effects);
         self.follow(index, receipt.sequels)
     }
@@ -158,7 +158,7 @@ impl<'a> Fold<'a> {
         }
         if outcome.reason() == Reason::Duplicate {
             self.tally.duplicates.add(self.line);
-        } else if outcome.verdict() == Verdict::Reject {
+        } else if outcome.verdict() == Verdict::Reject && event.is_some() {
             self.tally.rejected.add(self.line);
         }
         if self.args.trace {

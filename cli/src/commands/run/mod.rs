@@ -7,6 +7,8 @@ mod read;
 mod record;
 mod tally;
 
+pub(super) use read::utf8;
+
 use std::fs::File;
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};

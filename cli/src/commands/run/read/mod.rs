@@ -5,7 +5,9 @@ mod csv;
 mod json;
 mod text;
 
-use std::io::{BufRead, BufReader, Cursor, Read};
+pub use text::utf8;
+
+use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 use super::Fold;
@@ -14,25 +16,13 @@ use super::error::{Problem, Stop};
 const BUFFER: usize = 1 << 16;
 
 /// Hands every record of the input to the fold. No record may have more than `limit` bytes.
-pub fn events(mut input: impl Read, path: &Path, limit: usize, fold: &mut Fold<'_>) -> Result<(), Stop> {
-    let mut head = Vec::new();
-    input.by_ref().take(4).read_to_end(&mut head)?;
-    let (mark, from_bytes): (usize, Option<fn([u8; 2]) -> u16>) = match head[..] {
-        [0xef, 0xbb, 0xbf, ..] => (3, None),
-        [0xff, 0xfe, ..] => (2, Some(u16::from_le_bytes)),
-        [0xfe, 0xff, ..] => (2, Some(u16::from_be_bytes)),
-        [1..=127, 0, 1..=127, 0] => (0, Some(u16::from_le_bytes)),
+pub fn events(input: impl Read, path: &Path, limit: usize, fold: &mut Fold<'_>) -> Result<(), Stop> {
+    let mut input = BufReader::with_capacity(BUFFER, utf8(input)?);
+    match input.fill_buf()? {
         [0x1f, 0x8b, ..] => return Err(Problem::Binary("gzip").at(1)),
-        [b'P', b'K', 3, 4] => return Err(Problem::Binary("zip or spreadsheet").at(1)),
-        _ => (0, None),
-    };
-    let input = Cursor::new(head.split_off(mark)).chain(input);
-    let input: Box<dyn Read + '_> = match from_bytes {
-        Some(from_bytes) => Box::new(text::Utf16::new(input, from_bytes)),
-        None => Box::new(input),
-    };
-
-    let mut input = BufReader::with_capacity(BUFFER, input);
+        [b'P', b'K', 3, 4, ..] => return Err(Problem::Binary("zip or spreadsheet").at(1)),
+        _ => {}
+    }
     let mut line = 1;
     let extension = path.extension().and_then(|it| it.to_str()).unwrap_or_default().to_ascii_lowercase();
     match (skip_blank_lines(&mut input, &mut line)?, extension.as_str()) {

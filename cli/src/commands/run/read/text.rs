@@ -1,17 +1,31 @@
 //! Readers that turn other spellings of text into UTF-8 with `\n`.
 
 use std::collections::VecDeque;
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufReader, Cursor, Read};
+
+/// The text as UTF-8 without a byte order mark, also if it was saved as UTF-16.
+pub fn utf8<'a>(mut input: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
+    let mut head = Vec::new();
+    input.by_ref().take(4).read_to_end(&mut head)?;
+    let after = |mark: usize| Cursor::new(head[mark..].to_vec()).chain(input);
+    Ok(match head[..] {
+        [0xef, 0xbb, 0xbf, ..] => Box::new(after(3)),
+        [0xff, 0xfe, ..] => Box::new(Utf16::new(after(2), u16::from_le_bytes)),
+        [0xfe, 0xff, ..] => Box::new(Utf16::new(after(2), u16::from_be_bytes)),
+        [1..=127, 0, 1..=127, 0] => Box::new(Utf16::new(after(0), u16::from_le_bytes)),
+        _ => Box::new(after(0)),
+    })
+}
 
 /// UTF-16, as PowerShell and spreadsheets write it.
-pub struct Utf16<R> {
+struct Utf16<R> {
     input: BufReader<R>,
     from_bytes: fn([u8; 2]) -> u16,
     decoded: VecDeque<u8>,
 }
 
 impl<R: Read> Utf16<R> {
-    pub fn new(input: R, from_bytes: fn([u8; 2]) -> u16) -> Self {
+    fn new(input: R, from_bytes: fn([u8; 2]) -> u16) -> Self {
         Self { input: BufReader::new(input), from_bytes, decoded: VecDeque::new() }
     }
 

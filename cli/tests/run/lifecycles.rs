@@ -1,0 +1,147 @@
+//! The lifecycles in examples/machines pass the proof, and fold their senders' payloads in any order.
+
+use serde_json::{Value, json};
+
+use crate::{assert_holds, example, lines, run, sandbox};
+
+const ROWS: usize = 60;
+
+#[test]
+fn every_lifecycle_passes_the_proof_without_a_warning() {
+    for name in ["invoice", "subscription", "payment", "refund", "workflow_job", "message", "email"] {
+        let checked = sandbox().pipe(example(name), ["check", "-", "--format", "json", "--deny", "warnings"]).success();
+        let proof = &serde_json::from_str::<Value>(&checked).unwrap()["machines"][0]["proof"];
+        let has_cycles = ["subscription", "refund"].contains(&name);
+        assert!(proof == "proved" || has_cycles && proof == "bounded", "{name} is {proof}");
+    }
+}
+
+/// Delivers a history to many rows, shuffled and with repeats. `KEY` stands for each row's key.
+#[track_caller]
+fn converges(name: &str, history: &[Value], expected: Value) {
+    let mut rng = fastrand::Rng::with_seed(7);
+    let mut events = Vec::new();
+    for row in 0..ROWS {
+        for event in history {
+            events.extend(std::iter::repeat_n(event.to_string().replace("KEY", &format!("k{row}")), rng.usize(1..3)));
+        }
+    }
+    rng.shuffle(&mut events);
+    let rows = lines(&run(&example(name), events.join("\n"), &["--strict"]).success());
+    assert_eq!(rows.len(), ROWS);
+    rows.iter().for_each(|row| assert_holds(row, &expected));
+}
+
+fn stripe(second: i64, kind: &str, mut object: Value) -> Value {
+    object.as_object_mut().unwrap().entry("id").or_insert("KEY".into());
+    json!({"id": format!("evt_KEY_{second}_{kind}"), "object": "event", "api_version": "2025-03-31.basil", "type": kind,
+        "created": 1_772_359_200 + second, "livemode": false, "pending_webhooks": 1, "data": {"object": object}})
+}
+
+#[test]
+fn an_invoice_sends_one_receipt_for_its_two_payment_events() {
+    let history = [
+        stripe(0, "invoice.created", json!({"number": null})),
+        stripe(0, "invoice.finalized", json!({"number": "A-7"})),
+        stripe(60, "invoice.paid", json!({"amount_paid": 900})),
+        stripe(61, "invoice.payment_succeeded", json!({"amount_paid": 900})),
+    ];
+    let data = json!({"number": "A-7", "paid_at": "2026-03-01T10:01:00Z"});
+    converges("invoice", &history, json!({"state": "Paid", "data": data, "effects": ["SendReceipt"]}));
+}
+
+#[test]
+fn a_subscription_ends_as_its_newest_snapshot() {
+    let saw = |second, kind, status, price| {
+        let object = json!({"status": status, "items": {"data": [{"price": {"id": price}}]}});
+        stripe(second, &format!("customer.subscription.{kind}"), object)
+    };
+    let history = [
+        saw(0, "created", "incomplete", "basic"),
+        saw(0, "updated", "active", "basic"),
+        saw(50, "updated", "past_due", "basic"),
+        saw(60, "updated", "active", "basic"),
+        saw(70, "updated", "active", "pro"),
+    ];
+    converges("subscription", &history, json!({"state": "active", "data": {"price": "pro"}}));
+}
+
+fn dispute(second: i64, kind: &str, status: &str) -> Value {
+    let object =
+        json!({"id": "dp_1", "payment_intent": "KEY", "amount": 900, "reason": "fraudulent", "status": status});
+    stripe(second, &format!("charge.dispute.{kind}"), object)
+}
+
+#[test]
+fn a_disputed_payment_places_its_hold_before_it_releases_it() {
+    let history = [
+        stripe(0, "payment_intent.created", json!({})),
+        stripe(5, "payment_intent.payment_failed", json!({})),
+        stripe(9, "payment_intent.succeeded", json!({"amount_received": 900})),
+        dispute(500, "created", "needs_response"),
+        dispute(900, "closed", "won"),
+    ];
+    let data = json!({"received": 900, "declined_at": "2026-03-01T10:00:05Z", "dispute_reason": "fraudulent"});
+    converges("payment", &history, json!({"state": "Won", "data": data, "effects": ["PlaceHold", "ReleaseHold"]}));
+}
+
+#[test]
+fn a_dispute_that_arrives_first_places_its_hold_at_once() {
+    let history = [dispute(500, "created", "needs_response")];
+    converges("payment", &history, json!({"state": "Disputed", "effects": ["PlaceHold"]}));
+}
+
+#[test]
+fn a_refund_can_fail_after_it_succeeded() {
+    let history = [
+        stripe(0, "refund.created", json!({"status": "pending", "amount": 400})),
+        stripe(2, "refund.updated", json!({"status": "succeeded", "amount": 400})),
+        stripe(90, "refund.failed", json!({"status": "failed", "amount": 400, "failure_reason": "declined"})),
+    ];
+    converges("refund", &history, json!({"state": "failed", "data": {"amount": 400, "failure_reason": "declined"}}));
+}
+
+#[test]
+fn a_job_completes_from_requests_and_from_bare_payloads() {
+    let job = |action: &str, runner: Value, conclusion: Value| {
+        let job = json!({"id": "KEY", "status": action, "runner_name": runner, "conclusion": conclusion,
+            "started_at": "2026-03-01T10:00:00Z", "completed_at": null});
+        json!({"action": action, "repository": {"id": 5}, "workflow_job": job})
+    };
+    let bare = [
+        job("waiting", Value::Null, Value::Null),
+        job("queued", Value::Null, Value::Null),
+        job("in_progress", "linux-2".into(), Value::Null),
+        job("completed", "linux-2".into(), "success".into()),
+    ];
+    let requests = bare.clone().map(|body| {
+        json!({"headers": {"x-github-event": "workflow_job", "x-github-delivery": body["action"]}, "body": body})
+    });
+    let data = json!({"was_gated": true, "runner": "linux-2", "conclusion": "success"});
+    for history in [bare, requests] {
+        converges("workflow_job", &history, json!({"state": "completed", "data": data}));
+    }
+}
+
+#[test]
+fn a_message_ends_undelivered_from_json_and_from_forms() {
+    let fields = |status| json!({"MessageSid": "KEY", "MessageStatus": status, "ErrorCode": "30003"});
+    let form =
+        |status| json!({"headers": {}, "body": format!("MessageSid=KEY&MessageStatus={status}&ErrorCode=30003")});
+    let statuses = ["queued", "sent", "undelivered"];
+    for history in [statuses.map(fields), statuses.map(form)] {
+        converges("message", &history, json!({"state": "undelivered", "data": {"error_code": 30003}}));
+    }
+}
+
+#[test]
+fn an_email_bounces_after_its_delivery() {
+    let mail = json!({"messageId": "KEY", "timestamp": "2026-03-01T10:00:00.000Z"});
+    let history = [
+        json!({"eventType": "Send", "mail": mail, "send": {}}),
+        json!({"eventType": "Delivery", "mail": mail, "delivery": {"timestamp": "2026-03-01T10:00:02.133Z"}}),
+        json!({"notificationType": "Bounce", "mail": mail, "bounce": {"bounceType": "Permanent"}}),
+    ];
+    let data = json!({"delivered_at": "2026-03-01T10:00:02.133Z"});
+    converges("email", &history, json!({"state": "Bounced", "data": data, "effects": ["Suppress"]}));
+}
