@@ -1,0 +1,14 @@
+//! What must hold of fields and commands before the proof can start.
+
+mod order_dependent;
+mod race;
+mod two_writers;
+
+use super::sender::Sender;
+use crate::diagnostic::Report;
+
+pub fn run(sender: &Sender, report: &mut Report) {
+    let misassigned = order_dependent::check(sender, report);
+    two_writers::check(sender, &misassigned, report);
+    race::check(sender, report);
+}

@@ -1,0 +1,90 @@
+//! Real values for payloads: ordinary ones, extreme ones, and those around a guard's constants.
+
+use std::time::Duration;
+
+use fromset_core::Time;
+
+use crate::model::{IntType, Type, Value};
+
+/// Rules are seldom written with this number or the next few, so a payload does not equal a constant by chance.
+const FIRST: u32 = 101;
+
+/// A way to fill in what no guard reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Filling {
+    /// Ordinary values, which differ for different numbers.
+    Nth(usize),
+    Default,
+    Least,
+    Greatest,
+}
+
+impl Filling {
+    pub const EXTREMES: [Self; 3] = [Self::Default, Self::Least, Self::Greatest];
+
+    pub fn value(self, ty: &Type) -> Value {
+        let number = match self {
+            Self::Nth(index) => index as u32 + FIRST,
+            Self::Least if let Type::Int(int) = ty => return integer(int.min(), *int).unwrap_or(Value::Int(0)),
+            Self::Least if *ty == Type::F64 => return Value::Float(-1e15),
+            Self::Default | Self::Least => return Value::default_of(ty),
+            Self::Greatest => u32::MAX,
+        };
+        match ty {
+            Type::Bool => Value::Bool(number % 2 == 1),
+            Type::Int(int) => {
+                let magnitude = if self == Self::Greatest { int.max() } else { u128::from(number) % int.max() };
+                Value::integer(false, magnitude, *int).unwrap_or(Value::Int(0))
+            }
+            Type::F64 => Value::Float(number.into()),
+            Type::String | Type::Pid if self == Self::Greatest => Value::String("~~~~".into()),
+            Type::String | Type::Pid => Value::String(letters(number - FIRST).into()),
+            Type::Time => Value::Time(Time::from_unix(number.into())),
+            Type::Duration => Value::Duration(Duration::from_secs(number.into())),
+            Type::Option(inner) => Value::Some(Box::new(self.value(inner))),
+            Type::Opaque(_) => Value::Opaque(number.to_string().into()),
+        }
+    }
+}
+
+/// `a` to `z`, then `aa` to `zz` and so on.
+fn letters(index: u32) -> String {
+    char::from(b'a' + (index % 26) as u8).to_string().repeat(index as usize / 26 + 1)
+}
+
+fn integer(value: i128, int: IntType) -> Option<Value> {
+    Value::integer(value < 0, value.unsigned_abs(), int)
+}
+
+/// Values of a type that fall on, beside and between `constants`, the plainest first.
+pub fn around(constants: &[Value], ty: &Type) -> Vec<Value> {
+    let mut values: Vec<Value> = (0..4).map(|index| Filling::Nth(index).value(ty)).collect();
+    if let Type::Option(inner) = ty {
+        values.extend(around(constants, inner).into_iter().map(|value| Value::Some(Box::new(value))));
+    }
+    values.extend(constants.iter().flat_map(|constant| [0, 1, -1, 2, -2].map(|by| beside(constant, by, ty))).flatten());
+    values.extend(Filling::EXTREMES.map(|filling| filling.value(ty)));
+    let mut seen = std::collections::HashSet::new();
+    values.retain(|value| seen.insert(value.clone()));
+    values
+}
+
+fn beside(constant: &Value, by: i8, ty: &Type) -> Option<Value> {
+    let seconds = Duration::from_secs(by.unsigned_abs().into());
+    match (constant, ty) {
+        (Value::Some(inner), _) => beside(inner, by, ty),
+        (Value::Int(value), Type::Int(int)) => integer(value.checked_add(by.into())?, *int),
+        (Value::UInt(value), Type::Int(int)) => Value::integer(false, value.checked_add_signed(by.into())?, *int),
+        (Value::Float(value), Type::F64) => Some(Value::Float(value + f64::from(by) / 1024.0)),
+        (Value::String(text), Type::String | Type::Pid) if by >= 0 => {
+            Some(Value::String(format!("{text}{}", "_".repeat(by as usize)).into()))
+        }
+        (Value::Time(time), Type::Time) => {
+            if by < 0 { time.checked_sub(seconds) } else { time.checked_add(seconds) }.map(Value::Time)
+        }
+        (Value::Duration(length), Type::Duration) => {
+            if by < 0 { length.checked_sub(seconds) } else { length.checked_add(seconds) }.map(Value::Duration)
+        }
+        _ => None,
+    }
+}

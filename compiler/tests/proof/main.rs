@@ -1,0 +1,62 @@
+//! The proof, and the checks of fields and commands that come before it.
+
+mod brute_force;
+mod checks;
+mod findings;
+mod random;
+mod replay;
+mod words;
+
+use std::sync::Arc;
+
+use fromset_compiler::diagnostic::{Diagnostic, render};
+use fromset_compiler::proof::{Findings, Limits, Proof, examine};
+use fromset_compiler::source::Source;
+use fromset_compiler::{Compiled, analyse, analyse_without_proof};
+
+/// The last machine of a source that passes the checks before the proof.
+fn compile(source: &Source) -> Arc<Compiled> {
+    let analysis = analyse_without_proof(source);
+    assert!(!analysis.has_errors(), "{}\n{}", source.text(), rendered(&analysis.diagnostics, source));
+    analysis.machines.last().expect("a machine").clone()
+}
+
+fn rendered(diagnostics: &[Diagnostic], source: &Source) -> String {
+    diagnostics.iter().map(|diagnostic| render(diagnostic, source, false)).collect::<Vec<_>>().join("\n\n")
+}
+
+/// What the proof finds in the last machine. Every counterexample has been replayed.
+fn findings(text: &str) -> Findings {
+    let source = Source::new("test.fsm", text);
+    let compiled = compile(&source);
+    let findings = examine(&compiled, &source, Limits::default());
+    findings.counterexamples.iter().for_each(|found| replay::assert_is_real(&compiled, found, text));
+    findings
+}
+
+/// What `check` prints. Every counterexample has been replayed.
+fn report(text: &str) -> String {
+    findings(text);
+    let source = Source::new("test.fsm", text);
+    rendered(&analyse(&source).diagnostics, &source)
+}
+
+/// The last machine's word, and the codes of all diagnostics.
+fn outcome(text: &str) -> (Proof, Vec<&'static str>) {
+    findings(text);
+    let analysis = analyse(&Source::new("test.fsm", text));
+    let proof = analysis.machines.last().and_then(|compiled| compiled.proof.clone()).expect("an unordered machine");
+    (proof, analysis.diagnostics.iter().map(|diagnostic| diagnostic.code.name()).collect())
+}
+
+/// Makes the edits that a finding asks for, and requires that nothing is left but these codes.
+#[track_caller]
+fn assert_mended(text: &str, edits: &[(&str, &str)], left: &[&str]) {
+    let mended = edits.iter().fold(text.to_owned(), |text, (old, new)| {
+        assert!(text.contains(old), "no {old:?} in {text}");
+        text.replace(old, new)
+    });
+    let (proof, codes) = outcome(&mended);
+    assert_eq!(codes, left, "{}", report(&mended));
+    assert!(matches!(proof, Proof::Proved | Proof::Bounded(_)), "{proof:?}");
+}
