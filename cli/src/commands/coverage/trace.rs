@@ -13,6 +13,7 @@ use fromset_core::Verdict;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use crate::commands::run::utf8;
 use crate::input::ChoiceError;
 
 const LINE_BYTES: u64 = 32 << 20;
@@ -32,8 +33,6 @@ pub enum TraceError {
 pub enum Cause {
     #[error("the line is longer than the limit of {} MiB", LINE_BYTES >> 20)]
     TooLong,
-    #[error("the file is UTF-16 or binary, not UTF-8; save it as UTF-8")]
-    Utf16,
     #[error("a trace has one JSON object on each line, and this is none: {0}")]
     Json(String),
     #[error("the line has no `{0}`, so it is not from a trace; make one with `fromset run --trace`")]
@@ -66,10 +65,8 @@ fn read(path: &Path, tallies: &mut [Tally]) -> Result<(), TraceError> {
     let is_stdin = path.as_os_str() == "-";
     let name = if is_stdin { "<stdin>".to_owned() } else { path.display().to_string() };
     let unreadable = |source| TraceError::Unreadable { name: name.clone(), source };
-    let mut reader: Box<dyn BufRead> = match is_stdin {
-        true => Box::new(io::stdin().lock()),
-        false => Box::new(BufReader::new(File::open(path).map_err(unreadable)?)),
-    };
+    let text = if is_stdin { utf8(io::stdin().lock()) } else { File::open(path).and_then(utf8) };
+    let mut reader = BufReader::new(text.map_err(unreadable)?);
     let mut bytes = Vec::new();
     for line in 1.. {
         bytes.clear();
@@ -84,9 +81,6 @@ fn read(path: &Path, tallies: &mut [Tally]) -> Result<(), TraceError> {
 fn count_line(bytes: &[u8], tallies: &mut [Tally]) -> Result<(), Cause> {
     if bytes.len() as u64 > LINE_BYTES {
         return Err(Cause::TooLong);
-    }
-    if bytes.iter().take(4).any(|&byte| byte == 0) {
-        return Err(Cause::Utf16);
     }
     // Traces are often joined with `cat`, so any line may start with a BOM or hold two objects.
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);

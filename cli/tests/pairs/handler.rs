@@ -1,0 +1,104 @@
+//! A right handler, in the test's own process, that can be broken in one pair.
+
+use std::collections::{HashMap, HashSet};
+use std::fs::File;
+use std::io::{BufRead, BufReader, Write};
+use std::process::Command;
+use std::sync::Arc;
+
+use fromset_compiler::interpret::{Alone, Event, Interpreter, Row};
+use fromset_compiler::matrix::{Matrix, PositionId};
+use fromset_compiler::model::EventId;
+use fromset_compiler::source::Source;
+use fromset_compiler::{Compiled, analyse_without_proof};
+use fromset_core::json::JsonMachine;
+use fromset_core::{Delivery, Machine, Stamp, Time, Verdict};
+use serde_json::json;
+use test_support::command::{Ran, Sandbox};
+
+pub fn compile(source: &str) -> Vec<Arc<Compiled>> {
+    let analysis = analyse_without_proof(&Source::new("test", source));
+    assert!(!analysis.has_errors(), "{:?}", analysis.diagnostics);
+    analysis.machines
+}
+
+/// It keeps stamps and fields, drops duplicate ids, checks payload types, and answers every host guard with no.
+pub struct Handler {
+    pub machine: Interpreter,
+    pub broken: Option<(EventId, PositionId)>,
+    rows: HashMap<String, Row>,
+    seen: HashSet<Option<String>>,
+}
+
+impl Handler {
+    pub fn new(compiled: &Arc<Compiled>) -> Self {
+        let machine = Interpreter::new(compiled.clone()).with_guards(|_, _| Some(false));
+        Self { machine, broken: None, rows: HashMap::new(), seen: HashSet::new() }
+    }
+
+    pub fn matrix(&self) -> &Matrix {
+        self.machine.compiled().matrix.as_ref().unwrap()
+    }
+
+    pub fn state(&self, key: &str) -> Option<String> {
+        self.rows.get(key).map(|row| self.machine.state_name(&row.state).into_owned())
+    }
+
+    pub fn deliver(&mut self, Delivery { key, id, stamp, event }: Delivery<Event>) -> u16 {
+        if self.seen.contains(&id) {
+            return 200;
+        }
+        let mut row = self.rows.remove(&key).unwrap_or_else(|| self.machine.row_in(self.matrix().initial()));
+        let pair = (event.kind, self.machine.position(&row.state).unwrap());
+        let mut verdict = self.machine.step(&mut row, event, stamp, &mut Alone::default()).unwrap().verdict();
+        if self.broken == Some(pair) {
+            // An early or illegal event is acknowledged, a late one is applied, and any other ends in the wrong state.
+            let right = self.machine.position(&row.state).unwrap();
+            let mut targets = self.matrix().row(pair.0).results.iter().copied().chain(self.matrix().positions());
+            match verdict {
+                Verdict::Apply | Verdict::Ignore => row = self.machine.row_in(targets.find(|&to| to != right).unwrap()),
+                _ => verdict = Verdict::Ignore,
+            }
+        }
+        self.rows.insert(key, row);
+        self.seen.extend((verdict.http_status() == 200).then_some(id));
+        verdict.http_status()
+    }
+
+    fn answer(&mut self, line: &str) -> serde_json::Value {
+        let request = crate::json(line);
+        let text = |name: &str| request[name].as_str().unwrap().to_owned();
+        let mut status = 200;
+        if request["op"] == "reset" {
+            let row = self.machine.row_in(self.matrix().position_named(&text("state")).unwrap());
+            assert!(self.rows.insert(text("key"), row).is_none(), "a key was used twice");
+        } else {
+            let event = self.machine.read_event(&text("event"), request["data"].as_object().unwrap()).unwrap();
+            let stamp = Stamp { at: request["at"].as_i64().map(Time::from_unix), version: request["version"].as_u64() };
+            status = self.deliver(Delivery { key: text("key"), id: Some(text("id")), stamp, event });
+        }
+        json!({ "state": self.state(&text("key")), "status": status })
+    }
+
+    /// Runs `conform` on a command that passes its lines through two named pipes, which is quick to start.
+    pub fn conform(&mut self, sandbox: &Sandbox, args: &[&str]) -> Ran {
+        let (requests, answers) = (sandbox.path("requests"), sandbox.path("answers"));
+        if !requests.exists() {
+            assert!(Command::new("mkfifo").args([&requests, &answers]).status().unwrap().success());
+        }
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                let (requests, mut answers) = (File::open(&requests).unwrap(), File::create(&answers).unwrap());
+                for line in BufReader::new(requests).lines() {
+                    answers.write_all(format!("{}\n", self.answer(&line.unwrap())).as_bytes()).unwrap();
+                }
+            });
+            let relay = ["--", "sh", "-c", "cat answers & exec cat >requests"];
+            let ran = sandbox.run(["conform"].iter().chain(args).chain(&relay));
+            // If the command was never started, this lets the thread end.
+            drop([&requests, &answers].map(|pipe| File::options().read(true).write(true).open(pipe)));
+            assert_ne!(ran.code, 2, "{}", ran.stderr);
+            ran
+        })
+    }
+}

@@ -1,0 +1,105 @@
+//! `conform --url`, against a server that the test runs on a loopback port of its own.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+
+use fromset::webhook::{Request, Scheme, verify};
+use fromset_compiler::matrix::PositionId;
+use fromset_compiler::model::EventId;
+use fromset_core::json::{Decoded, JsonMachine};
+use test_support::command::{Ran, Sandbox};
+
+use crate::conform::failed;
+use crate::handler::{Handler, compile};
+use crate::{CYCLE, example, json, sandbox};
+
+const SECRET: &str = "whsec_dGVzdA==";
+
+/// Runs `conform` against the handler, which keeps each row's state in a file, and gives the bodies that it got.
+fn post(source: &str, handler: &mut Handler, scheme: Option<Scheme>, args: &[&str]) -> (Ran, Vec<String>) {
+    let (sandbox, listener) = (sandbox(&[]), TcpListener::bind("127.0.0.1:0").unwrap());
+    let address = listener.local_addr().unwrap();
+    let url = format!("http://{address}/hooks");
+    let mut command = sandbox.write("m.fsm", source).command(["conform", "m.fsm", "--format=json", "--url", &url]);
+    command.args(args).args(["--", "cat", "rows/{key}"]).env("FROMSET_HOOK_SECRET", SECRET);
+    std::thread::scope(|scope| {
+        let served = listener.incoming().map_while(|stream| serve(stream.unwrap(), handler, &sandbox, scheme, &url));
+        let server = scope.spawn(|| served.collect());
+        let ran = Ran::of(&mut command, b"");
+        drop(TcpStream::connect(address));
+        (ran, server.join().unwrap())
+    })
+}
+
+fn serve(
+    stream: TcpStream,
+    handler: &mut Handler,
+    rows: &Sandbox,
+    scheme: Option<Scheme>,
+    url: &str,
+) -> Option<String> {
+    let mut reader = BufReader::new(&stream);
+    let head: Vec<_> = reader.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
+    let headers: Vec<_> = head.iter().filter_map(|line| line.split_once(": ")).collect();
+    let length = headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("content-length"))?.1;
+    let mut body = vec![0; length.parse().unwrap()];
+    reader.read_exact(&mut body).unwrap();
+
+    if let Some(scheme) = scheme {
+        verify(scheme, &[SECRET], &Request::new(&headers, &body).url(url)).unwrap();
+    }
+    let Ok(Decoded::Event(delivery)) = handler.machine.decode(&headers, &body) else { panic!("{body:?} is no event") };
+    let key = delivery.key.clone();
+    let status = handler.deliver(delivery);
+    rows.write(format!("rows/{key}"), handler.state(&key).unwrap());
+    (&stream).write_all(format!("HTTP/1.1 {status} X\r\ncontent-length: 0\r\n\r\n").as_bytes()).unwrap();
+    String::from_utf8(body).ok()
+}
+
+#[test]
+fn a_right_handler_passes_in_each_sender_s_envelope_and_signature() {
+    let cloud = CYCLE.replace("by time;", "by version; envelope cloudevents;");
+    for (source, scheme, args) in [
+        (example("invoice"), Scheme::Stripe, &["--sign=stripe"][..]),
+        (example("workflow_job"), Scheme::Github, &["--sign=github"]),
+        (example("message"), Scheme::Twilio, &["--sign=twilio", "--event=Failed"]),
+        (example("subscription"), Scheme::Stripe, &["--sign=stripe", "--event=Saw(Active)"]),
+        (cloud, Scheme::Standard, &["--sign=standard"]),
+    ] {
+        let mut handler = Handler::new(&compile(&source)[0]);
+        let report = json(&post(&source, &mut handler, Some(scheme), &[args, &["--histories=5"]].concat()).0.success());
+        assert!(report["skipped"] == 0 && report["passed"].as_u64() > Some(5), "{report}");
+    }
+}
+
+#[test]
+fn a_body_is_what_the_sender_would_post() {
+    let source = r#"machine Sub { delivery unordered; envelope stripe; initial state Absent; final state Due;
+        event Fell(plan: String = items.data[0].price.id, status: String) as "sub.updated" when status == "past_due";
+        on Fell from Absent -> Due; }"#;
+    let args = ["--histories=0", "--data", r#"*={"customer":"cus_1","plan":"gold"}"#];
+    let (ran, bodies) = post(source, &mut Handler::new(&compile(source)[0]), None, &args);
+    ran.success();
+    let body = json(&bodies[0]);
+    let object = &body["data"]["object"];
+    assert!(body["type"] == "sub.updated" && body["created"].is_i64() && object["id"].is_string(), "{body}");
+    assert!(object["status"] == "past_due" && object["customer"] == "cus_1", "{body}");
+    assert_eq!(object["items"]["data"][0]["price"]["id"], "gold");
+}
+
+#[test]
+fn a_broken_pair_is_blamed_and_those_behind_it_are_skipped() {
+    let mut handler = Handler::new(&compile(CYCLE)[0]);
+    handler.broken = Some((EventId(1), PositionId(1)));
+    let (ran, _) = post(CYCLE, &mut handler, None, &["--histories=0"]);
+    assert_eq!((ran.code, failed(&ran)), (1, vec!["FellDue in Active".to_owned()]));
+    assert_eq!(json(&ran.stdout)["skipped"], 4);
+}
+
+#[test]
+fn a_server_that_never_answers_is_timed_out() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}/", listener.local_addr().unwrap());
+    let ran = sandbox(&["invoice"]).run(["conform", "invoice.fsm", "--url", &url, "--timeout=100ms", "--", "true"]);
+    assert!(ran.failure(2).contains("Created in Absent: timeout"));
+}
