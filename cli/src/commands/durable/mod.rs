@@ -1,12 +1,28 @@
 //! The commands of the durable runtime.
 
+mod dead;
+mod project;
+mod secrets;
+mod serve;
+
 use crate::{Error, Exit};
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    Serve(serve::Args),
+    Dead(dead::Args),
+}
 
 impl Command {
     pub fn run(self) -> Result<Exit, Error> {
-        match self {}
+        let runtime = tokio::runtime::Runtime::new()?;
+        let exit = runtime.block_on(async {
+            match self {
+                Self::Serve(args) => serve::run(args).await,
+                Self::Dead(args) => dead::run(args).await,
+            }
+        });
+        runtime.shutdown_timeout(std::time::Duration::from_secs(1));
+        exit
     }
 }

@@ -97,7 +97,7 @@ impl Tx<'_> {
         if receipt.verdict != Verdict::Reject {
             self.instance_mut(pid)?.landed += 1;
         } else if replayed || command.origin != Origin::Caller {
-            let reason = format!("rejected in {}: {}", receipt.from, receipt.reason);
+            let reason = format!("in {}, {}", receipt.from, receipt.reason);
             self.bury(DeadLetter::event(command, "rejected", reason, self.now));
         }
         receipt.version = self.take(pid, decision, Some(happened(command, &receipt, replayed))).await?;
