@@ -90,7 +90,15 @@ fn run(source: &Source, with_proof: bool) -> Analysis {
 /// Runs every check that can run, and returns the machine if back ends can read it.
 fn compile(mut lowered: Lowered, report: &mut Report) -> Option<Compiled> {
     let planned = plan(&mut lowered, report);
-    report.retain(|diagnostic| !lowered.machine.allows(diagnostic));
+    // A rule with a misspelt name was read with the likeliest one, which is too weak a ground to fault it on.
+    let guesses: Vec<Span> =
+        report.iter().filter(|it| it.code == Code::UnknownName).map(|it| it.span).take(limits::DIAGNOSTICS).collect();
+    let rests_on_guess = |it: &Diagnostic| {
+        let mut spans = it.related.iter().map(|(span, _)| span).chain([&it.span]);
+        matches!(it.code, Code::Shadowed | Code::LeavesFinal)
+            && spans.any(|span| guesses.iter().any(|&guess| span.contains(guess)))
+    };
+    report.retain(|diagnostic| !lowered.machine.allows(diagnostic) && !rests_on_guess(diagnostic));
     let (chart, matrix) = planned.filter(|_| lowered.is_sound)?;
     Some(Compiled { machine: lowered.machine, matrix, chart, proof: None })
 }

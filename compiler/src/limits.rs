@@ -16,3 +16,13 @@ pub const RULES_PER_PAIR: usize = 256;
 pub const SYNTAX_ERRORS: usize = 50;
 /// Findings that are shown for one source, errors first.
 pub const DIAGNOSTICS: usize = 1000;
+
+/// Runs `job` on a stack that holds the deepest source within the limits, also in a debug build. A main thread's may be
+/// as small as 1 MiB. The macro must stay on rustc's thread, whose stack is large enough.
+pub fn with_room<T: Send>(job: impl Fn() -> T + Sync) -> T {
+    const STACK_BYTES: usize = 64 << 20;
+    std::thread::scope(|scope| match std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, &job) {
+        Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        Err(_) => job(),
+    })
+}

@@ -42,19 +42,22 @@ pub struct Source {
     /// What diagnostics call it.
     pub name: String,
     text: String,
+    had_bom: bool,
+    had_crlf: bool,
     line_starts: OnceLock<Vec<usize>>,
 }
 
 impl Source {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
         let mut text: String = text.into();
-        if text.starts_with('\u{feff}') {
+        let (had_bom, had_crlf) = (text.starts_with('\u{feff}'), text.contains("\r\n"));
+        if had_bom {
             text = text.trim_start_matches('\u{feff}').to_owned();
         }
         if text.contains('\r') {
             text = text.replace("\r\n", "\n").replace('\r', "\n");
         }
-        Self { name: name.into(), text, line_starts: OnceLock::new() }
+        Self { name: name.into(), text, had_bom, had_crlf, line_starts: OnceLock::new() }
     }
 
     pub fn open(path: &Path) -> Result<Self, ReadError> {
@@ -84,6 +87,16 @@ impl Source {
 
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    pub fn had_bom(&self) -> bool {
+        self.had_bom
+    }
+
+    /// New text for this file, with the BOM and the line endings that it was saved with.
+    pub fn as_saved(&self, text: &str) -> String {
+        let bom = if self.had_bom { "\u{feff}" } else { "" };
+        bom.to_owned() + &text.replace('\n', if self.had_crlf { "\r\n" } else { "\n" })
     }
 
     /// The line and column of an offset, both from 1. Columns count characters.

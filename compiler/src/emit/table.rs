@@ -78,11 +78,7 @@ pub fn csv(machine: &Machine, matrix: &Matrix, out: &mut dyn Write) -> io::Resul
         let Pair { event: name, state, verdict, to, origin, cases: all } = Pair::new(machine, matrix, event, at);
         write!(out, "{},{name},{state},{verdict},{},{origin},", machine.name, to.unwrap_or_default())?;
         if !all.is_empty() {
-            let text = cases(machine, matrix, event, at)
-                .iter()
-                .map(|(when, answer)| format!("{when}: {answer}"))
-                .collect::<Vec<_>>()
-                .join("; ");
+            let text = matrix.describe(machine, event, at, |to| &matrix[to].name);
             // A spreadsheet would take a guard such as `-x < 0` for a formula.
             let guard = if text.starts_with(['=', '+', '-', '@']) { "'" } else { "" };
             write!(out, "\"{guard}{}\"", text.replace('"', "\"\""))?;
@@ -152,11 +148,6 @@ impl<'a> Pair<'a> {
     }
 }
 
-/// Each case of a pair: when it holds, and its answer.
-fn cases(machine: &Machine, matrix: &Matrix, event: EventId, at: PositionId) -> Vec<(String, String)> {
-    matrix.cases(event, at).iter().map(|case| (case.when(machine), case.answer.describe(matrix))).collect()
-}
-
 /// The label of each distinct cell, worked out once.
 struct Grid<'a> {
     machine: &'a Machine,
@@ -220,7 +211,7 @@ impl<'a> Grid<'a> {
     }
 }
 
-fn escape_markdown(text: &str) -> String {
+pub fn escape_markdown(text: &str) -> String {
     let mut escaped = String::new();
     let (text, mut previous) = (printable(text), ' ');
     let mut chars = text.chars().peekable();

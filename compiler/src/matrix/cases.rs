@@ -83,6 +83,22 @@ impl Matrix {
         collector.cases
     }
 
+    /// A pair's cases on one line. `name` spells each target.
+    pub fn describe<'a>(
+        &self,
+        machine: &Machine,
+        event: EventId,
+        at: PositionId,
+        name: impl Fn(PositionId) -> &'a str,
+    ) -> String {
+        let cases = self.cases(event, at).into_iter().map(|case| {
+            let answer =
+                case.answer.to.map_or_else(|| case.answer.verdict().to_string(), |to| format!("apply -> {}", name(to)));
+            if case.conditions.is_empty() { answer } else { format!("{}: {answer}", case.when(machine)) }
+        });
+        cases.collect::<Vec<_>>().join("; ")
+    }
+
     /// The answer of a pair that depends on nothing.
     pub fn answer(&self, event: EventId, at: PositionId) -> Option<Answer> {
         answer(&self.cell(event, at).decision, at)

@@ -213,7 +213,12 @@ impl<'a> Deriver<'a> {
     }
 
     fn falls_through(&self, alternative: &Alternative) -> bool {
-        alternative.test.is_some() && self.machine[alternative.rule].otherwise.is_none()
+        alternative.test.is_some() && self.otherwise(alternative).is_none()
+    }
+
+    /// A statechart's own tests have taken every `else` into account already.
+    fn otherwise(&self, alternative: &Alternative) -> Option<Verdict> {
+        self.machine[alternative.rule].otherwise.filter(|_| matches!(alternative.test, Some(Test::Guard(_))))
     }
 
     fn decide(&self, chain: &[Alternative], standing: &Standing) -> Decision {
@@ -255,9 +260,9 @@ impl<'a> Deriver<'a> {
         chain.iter().rfold(last.clone(), |rest, alternative| {
             let rule = &self.machine[alternative.rule];
             let (then, otherwise) = match (alternative.answer, instead_of_moving) {
-                (Err(verdict), _) => (Decision::Refuse(written_reason(verdict)), rule.otherwise),
+                (Err(verdict), _) => (Decision::Refuse(written_reason(verdict)), self.otherwise(alternative)),
                 (Ok(motion), Some(reason)) if motion != Motion::Stay => (Decision::Refuse(reason), None),
-                (Ok(motion), _) => (applied(rule, motion), rule.otherwise),
+                (Ok(motion), _) => (applied(rule, motion), self.otherwise(alternative)),
             };
             let otherwise = otherwise.map_or(rest, |verdict| Decision::Refuse(written_reason(verdict)));
             match &alternative.test {

@@ -8,6 +8,9 @@ mod read_event;
 mod read_expr;
 mod read_item;
 mod read_rule;
+pub mod spacing;
+#[cfg(feature = "tools")]
+pub mod symbols;
 pub mod tree;
 
 /// The parser that pest generates.
@@ -42,6 +45,21 @@ pub fn parse<'a>(text: &'a str, report: &mut Report) -> File<'a> {
     }
     report.append(&mut parser.errors);
     file
+}
+
+pub fn is_identifier(text: &str) -> bool {
+    Grammar::parse(Rule::name, text).is_ok_and(|name| name.as_str() == text)
+}
+
+/// pest's own tree of a source that has no syntax errors.
+#[cfg(feature = "tools")]
+pub(crate) fn parse_whole(text: &str) -> Result<pest::iterators::Pairs<'_, Rule>, Report> {
+    let mut report = Report::new();
+    parse(text, &mut report);
+    if !report.is_empty() {
+        return Err(report);
+    }
+    Grammar::parse(Rule::file, text).map_err(|error| vec![error::describe(text, 0, &error).diagnostic])
 }
 
 struct Parser<'a> {

@@ -6,7 +6,7 @@ use super::{Declared, types};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Event, Expr, ExprKind, IntType, Param, Type, Value};
 use crate::source::Span;
-use crate::syntax::lexer;
+use crate::syntax::spacing;
 use crate::syntax::tree::{self, Call, Word};
 
 /// Where an expression stands, which decides what it can read.
@@ -36,7 +36,7 @@ impl Checker<'_, '_, '_> {
             Some(expected) => self.check(expr, expected),
             None => self.infer(expr, None),
         };
-        Some(Expr { text: lexer::one_line(&self.text[expr.span.range()]), ..checked? })
+        Some(Expr { text: spacing::of_expression(&self.text[expr.span.range()]), ..checked? })
     }
 
     pub fn check(&mut self, expr: &tree::Expr<'_>, expected: &Type) -> Option<Expr> {
@@ -48,7 +48,7 @@ impl Checker<'_, '_, '_> {
         if found.ty == *expected {
             return Some(found);
         }
-        let written = lexer::one_line(&self.text[found.span.range()]);
+        let written = spacing::of_expression(&self.text[found.span.range()]);
         let mismatch = Diagnostic::error(Code::TypeMismatch, format!("expected `{expected}`, found `{}`", found.ty))
             .at(found.span);
         let mend = |with: String| mismatch.clone().help(format!("write `{with}`")).fix(found.span, with);

@@ -85,6 +85,8 @@ impl Checker<'_, '_, '_> {
             if (op, &right.ty) == (BinaryOp::Mul, &Type::Duration) {
                 let factor = self.check(left, &U32);
                 (Some(right), factor)
+            } else if right.ty == Type::Duration && matches!(left.kind, tree::ExprKind::String(_)) {
+                (self.check(left, &Type::Time), Some(right))
             } else {
                 (self.check(left, &right.ty), Some(right))
             }
@@ -116,7 +118,7 @@ impl Checker<'_, '_, '_> {
         if result != *ty {
             return self.mismatch(span, format!("expected `{ty}`, found `{result}`"));
         }
-        Some(Expr { text: crate::syntax::lexer::one_line(&self.text[value.span.range()]), ..checked })
+        Some(Expr { text: crate::syntax::spacing::of_expression(&self.text[value.span.range()]), ..checked })
     }
 
     /// Checks the right side of an operator, and gives the type of the whole.

@@ -20,10 +20,10 @@ impl<'m> Lowerer<'m, '_, '_> {
         let (event, payload) = match written.message.as_ref().zip(other) {
             Some((call, other)) => {
                 let event = other.single_event(call.name, self.reporter).map(|id| &other.machine[id]);
-                let args = self.checker(site).arguments(call, event.map(|event| event.payload.as_slice()), span)?;
+                let args = self.checker(site).arguments(call, event.map(|event| event.payload.as_slice()), span);
                 (event, args)
             }
-            None => (None, Vec::new()),
+            None => (None, Some(Vec::new())),
         };
         if let Some(label) = written.label.as_ref().filter(|_| !verb.starts_a_process()) {
             self.reporter.misplaced(
@@ -44,6 +44,7 @@ impl<'m> Lowerer<'m, '_, '_> {
         };
         self.replies(written, other, &mut process, span);
 
+        let payload = payload?;
         Some(match to {
             Some(to) => {
                 let to = to?;

@@ -8,8 +8,8 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::limits;
 use crate::model::{IntType, Type};
 use crate::source::Span;
-use crate::syntax::lexer::{self, Kind};
 use crate::syntax::tree::Word;
+use crate::syntax::{lexer, spacing};
 
 impl Declared<'_> {
     /// The type of the declaration at `owner`. If it is no type, that is reported, and its uses are not checked.
@@ -57,7 +57,7 @@ fn classify(ty: &syn::Type) -> Type {
         syn::Type::Paren(inner) => classify(&inner.elem),
         syn::Type::Path(path) if let Some(inner) = option_argument(path) => Type::option(classify(inner)),
         _ => {
-            let text = tidy(&ty.to_token_stream().to_string());
+            let text = spacing::of_type(&ty.to_token_stream().to_string());
             named(text.trim_start_matches("::")).unwrap_or(Type::Opaque(text))
         }
     }
@@ -71,23 +71,4 @@ fn option_argument(ty: &syn::TypePath) -> Option<&syn::Type> {
         syn::GenericArgument::Type(inner) if is_option && ty.qself.is_none() && generics.args.len() == 1 => Some(inner),
         _ => None,
     }
-}
-
-/// Spaces a type's tokens as rustfmt would, so that one type has one text.
-fn tidy(tokens: &str) -> String {
-    let mut text = String::new();
-    let (mut after_word, mut after_lifetime) = (false, false);
-    for token in lexer::tokens(tokens, 0).filter(|token| !token.is_trivia()) {
-        let is_word = token.kind != Kind::Symbol;
-        let follows_separator = text.ends_with([',', ';', '+', '=']) || text.ends_with("->") || text.ends_with("mut");
-        let closes = matches!(token.text, ">" | "," | ")" | "]" | ";");
-        let is_separator = matches!(token.text, "+" | "=") || tokens[token.start..].starts_with("->");
-        let joins_words = is_word && (after_word || text.ends_with('>'));
-        if joins_words || is_separator || (follows_separator || after_lifetime) && !closes {
-            text.push(' ');
-        }
-        (after_word, after_lifetime) = (is_word, text.ends_with('\''));
-        text.push_str(token.text);
-    }
-    text
 }
