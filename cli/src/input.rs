@@ -15,9 +15,13 @@ use crate::{Error, output};
 #[error("the source has errors")]
 pub struct Findings;
 
+pub fn is_stdin(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
 /// Reads a file, or stdin for `-`.
 pub fn read(path: &Path) -> Result<Source, ReadError> {
-    if path.as_os_str() == "-" { Source::read("<stdin>".into(), std::io::stdin().lock()) } else { Source::open(path) }
+    if is_stdin(path) { Source::read("<stdin>".into(), std::io::stdin().lock()) } else { Source::open(path) }
 }
 
 /// A source, and perhaps one machine of it.

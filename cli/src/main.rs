@@ -35,7 +35,7 @@ impl Exit {
 type Error = Box<dyn std::error::Error + Send + Sync>;
 
 fn main() -> ExitCode {
-    match Cli::parse().command.run() {
+    match fromset_compiler::limits::with_room(|| Cli::parse().command.run()) {
         Ok(Exit::Success) => ExitCode::SUCCESS,
         Ok(Exit::Findings) => ExitCode::from(1),
         Err(error) if error.is::<input::Findings>() => ExitCode::from(1),

@@ -7,6 +7,14 @@ use std::path::{Path, PathBuf};
 use fromset_compiler::diagnostic::{self, Diagnostic};
 use fromset_compiler::source::Source;
 
+/// The `--format` of a command whose result is either for people or for programs.
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
 /// Buffered stdout. Flush it, so that a failure is seen.
 pub fn stdout() -> impl Write {
     BufWriter::with_capacity(1 << 16, io::stdout().lock())

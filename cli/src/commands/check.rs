@@ -9,7 +9,8 @@ use fromset_compiler::{Compiled, analyse};
 use serde::Serialize;
 
 use crate::input::{self, ChoiceError};
-use crate::{Error, Exit, lock_files, output};
+use crate::output::{self, Format};
+use crate::{Error, Exit, lock_files};
 
 /// Report every problem, compare with the .pairs lock file, and prove that order cannot matter
 #[derive(clap::Args)]
@@ -25,13 +26,6 @@ pub struct Args {
     /// Fail on warnings too
     #[arg(long, value_enum)]
     deny: Option<Deny>,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -92,7 +86,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
             output::print(&sound.map(|compiled| summary(compiled) + "\n").collect::<String>())?;
         }
     }
-    if let Some(name) = args.machine.filter(|name| errors == 0 && !names.contains(name)) {
+    if let Some(name) = args.machine.filter(|name| !names.is_empty() && !names.contains(name)) {
         return Err(ChoiceError::unknown("machine", &name, names.iter().map(String::as_str)).into());
     }
     if args.format == Format::Json {

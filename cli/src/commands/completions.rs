@@ -1,10 +1,18 @@
 //! `fromset completions`.
 
-use crate::{Error, Exit};
+use clap::CommandFactory;
 
+use crate::{Cli, Error, Exit, output};
+
+/// Print a completion script for a shell
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    shell: clap_complete::Shell,
+}
 
-pub fn run(_args: Args) -> Result<Exit, Error> {
-    Err(std::io::Error::from(std::io::ErrorKind::Unsupported).into())
+pub fn run(args: Args) -> Result<Exit, Error> {
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut Cli::command(), "fromset", &mut script);
+    output::print(&String::from_utf8(script)?)?;
+    Ok(Exit::Success)
 }
