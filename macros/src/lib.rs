@@ -1,1 +1,28 @@
-//! x
+//! The `state_machine!` macro. Depend on `fromset`, which re-exports and documents it.
+
+mod layout;
+mod report;
+
+use fromset_compiler::analyse;
+use fromset_compiler::diagnostic::Code;
+use fromset_compiler::emit::rust::{self, Options};
+use fromset_compiler::source::Source;
+use proc_macro::TokenStream;
+
+use self::layout::Layout;
+
+#[allow(missing_docs, reason = "the docs stand in `fromset`, where their example can run")]
+#[proc_macro]
+pub fn state_machine(input: TokenStream) -> TokenStream {
+    let (text, layout) = Layout::of(input);
+    let source = Source::new("state_machine!", text);
+    let analysis = analyse(&source);
+    let mut output = report::tokens(&analysis.diagnostics, &source, &layout);
+    // A machine that only fails a check still gets its module, so that code which uses it adds no errors of its own.
+    if !analysis.diagnostics.iter().any(|it| matches!(it.code, Code::NameCollision | Code::DuplicateName | Code::Limit))
+    {
+        let locate = |span, word: &str| layout.find_word(source.text(), span, word);
+        output.extend(rust::tokens(&analysis.machines, &Options { locate: Some(&locate), ..Options::default() }));
+    }
+    output.into()
+}

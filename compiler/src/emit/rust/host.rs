@@ -1,0 +1,274 @@
+//! `Host`, `AsyncHost` and `Effect`.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
+
+use super::context::{Cx, doc, docs, with_locals};
+use super::derives::{Derived, Shape};
+use super::signature::Calls;
+use super::types::where_clause;
+use super::values::{to_owned, view_through};
+use super::{enums, names};
+use crate::model::{Effect, Needs, Param, Type, Verb};
+
+/// One method of the host.
+pub(super) struct Method<'a> {
+    pub name: Ident,
+    pub role: Role<'a>,
+    docs: TokenStream,
+    /// Each parameter's local and type.
+    params: Vec<(Ident, TokenStream)>,
+    pub returns: TokenStream,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Role<'a> {
+    Guard,
+    /// The state of a row of the machine of this name.
+    StateOf(&'a str),
+    NewPid,
+    Effect(&'a Effect),
+}
+
+impl Method<'_> {
+    pub fn params(&self) -> TokenStream {
+        self.params.iter().map(|(name, ty)| quote!(#name: #ty,)).collect()
+    }
+
+    pub fn args(&self) -> TokenStream {
+        self.params.iter().map(|(name, _)| quote!(#name,)).collect()
+    }
+
+    pub fn docs(&self) -> &TokenStream {
+        &self.docs
+    }
+
+    /// Its implementation, where `body` gives a `Result`.
+    pub fn implement(&self, calls: Calls, body: &TokenStream) -> TokenStream {
+        let (name, params, returns, asyncness) = (&self.name, self.params(), &self.returns, calls.asyncness());
+        quote!(#asyncness fn #name(&mut self, #params) -> Result<#returns, Self::Error> { #body })
+    }
+
+    fn declare(&self, calls: Calls) -> TokenStream {
+        let Self { name, docs, returns, .. } = self;
+        let (params, mut result) = (self.params(), quote!(Result<#returns, Self::Error>));
+        if calls == Calls::Async {
+            result = quote!(impl ::core::future::Future<Output = #result> + Send);
+        }
+        quote!(#docs fn #name(&mut self, #params) -> #result;)
+    }
+}
+
+pub(super) fn methods<'a>(cx: &Cx<'a>) -> Vec<Method<'a>> {
+    let machine = cx.machine;
+    let viewed = |params: &[Param]| params.iter().map(|it| (names::local(&it.name), cx.types.viewed(&it.ty))).collect();
+    let guards = machine.guards.iter().map(|guard| Method {
+        name: names::guard_method(&guard.name),
+        role: Role::Guard,
+        docs: docs(&guard.docs, || format!("Answers the guard `{}`.", guard.name)),
+        params: viewed(&guard.params),
+        returns: quote!(bool),
+    });
+    let mut needed: Vec<&str> = needs(cx).map(|needs| needs.machine.as_str()).collect();
+    needed.sort_unstable();
+    needed.dedup();
+    let states = needed.into_iter().map(|other| {
+        let key =
+            key_type(cx, other).map_or_else(|| quote!(&(dyn ::core::fmt::Display + Sync)), |ty| cx.types.viewed(ty));
+        let (position, _) = position_of(cx, other);
+        Method {
+            name: names::needs_method(other),
+            role: Role::StateOf(other),
+            docs: doc(&format!("The state of the `{other}` with this key, or `None` if there is no such row yet.")),
+            params: vec![(format_ident!("key"), key)],
+            returns: quote!(Option<#position>),
+        }
+    });
+    let verbs = machine.effects.iter().filter_map(|effect| Some(effect.process.as_ref()?.verb));
+    let new_pid = verbs.into_iter().any(|verb| matches!(verb, Verb::Delegate | Verb::Spawn)).then(|| Method {
+        name: format_ident!("new_pid"),
+        role: Role::NewPid,
+        docs: doc("A pid, not used before, for a process of the machine of this name."),
+        params: vec![(format_ident!("machine"), quote!(&'static str))],
+        returns: quote!(Pid),
+    });
+    let effects = machine.effects.iter().map(|effect| Method {
+        name: names::effect_method(machine, effect),
+        role: Role::Effect(effect),
+        docs: docs(&effect.docs, || format!("Carries out the effect `{}`.", effect.name)),
+        params: viewed(&effect.params),
+        returns: quote!(()),
+    });
+    guards.chain(states).chain(new_pid).chain(effects).collect()
+}
+
+fn needs<'a>(cx: &Cx<'a>) -> impl Iterator<Item = &'a Needs> + use<'a> {
+    cx.machine.rules.iter().filter_map(|rule| rule.needs.as_deref())
+}
+
+/// The type of the keys that name rows of `other`, if they all have one.
+pub(super) fn key_type<'a>(cx: &Cx<'a>, other: &str) -> Option<&'a Type> {
+    let mut types = needs(cx).filter(|needs| needs.machine == other).map(|needs| needs.key.ty.innermost());
+    types.next().filter(|first| types.all(|ty| ty == *first))
+}
+
+/// The type of another machine's `state()`, and that machine unless it is a statechart.
+pub(super) fn position_of<'a>(cx: &Cx<'a>, other: &str) -> (TokenStream, Option<&'a crate::model::Machine>) {
+    let (outside, module) = (&cx.outside, names::module(other));
+    match cx.siblings.iter().find(|it| it.machine.name == other && it.chart.is_none()) {
+        Some(flat) => (quote!(#outside::#module::State), Some(&flat.machine)),
+        None => (quote!(#outside::#module::Configuration), None),
+    }
+}
+
+/// An `Effect`, from the parameters of its method.
+pub(super) fn effect_value(effect: &Effect) -> TokenStream {
+    let variant = names::ident(&effect.name);
+    let fields = effect.params.iter().map(|param| {
+        let (field, local) = (names::ident(&param.name), names::local(&param.name));
+        let value = to_owned(&param.ty, quote!(#local));
+        if field == value.to_string() { value } else { quote!(#field: #value) }
+    });
+    if effect.params.is_empty() { quote!(Effect::#variant) } else { quote!(Effect::#variant { #(#fields),* }) }
+}
+
+/// What it takes to make an `Effect` from a host's borrowed arguments.
+pub(super) fn effect_bounds(cx: &Cx<'_>) -> Vec<TokenStream> {
+    cx.types.bounds(cx.machine.effects.iter().flat_map(|effect| &effect.params).map(|it| &it.ty), &quote!(Clone))
+}
+
+pub(super) fn items(cx: &Cx<'_>) -> TokenStream {
+    let effect = effect(cx);
+    if !cx.takes.host {
+        return effect;
+    }
+    let (methods, lifetimes) = (methods(cx), &cx.lifetimes.host);
+    let declared = |calls| methods.iter().map(|method| method.declare(calls)).collect::<TokenStream>();
+    let (sync, asynchronous) = (declared(Calls::Sync), declared(Calls::Async));
+    let collectors = (!cx.machine.effects.is_empty()).then(|| collectors(cx, &methods));
+    let summary = doc(&format!("Answers the questions of `{}`, and carries out its effects.", cx.machine.name));
+    quote! {
+        #summary
+        ///
+        /// A step calls its effects last, when nothing else can refuse the event. If a method fails, the machine is
+        /// left as it was; effects that the step carried out before that are not undone.
+        pub trait Host #lifetimes {
+            /// Why a method failed.
+            type Error;
+            #sync
+        }
+
+        /// [`Host`], for `step_async`. Implement each method as an `async fn`.
+        pub trait AsyncHost #lifetimes {
+            /// Why a method failed.
+            type Error;
+            #asynchronous
+        }
+
+        #effect #collectors
+    }
+}
+
+/// The hosts that keep effects as values.
+fn collectors(cx: &Cx<'_>, methods: &[Method<'_>]) -> TokenStream {
+    let (lifetimes, effect_lifetimes) = (&cx.lifetimes.host, &cx.lifetimes.effect);
+    let bounds = where_clause(&effect_bounds(cx));
+    let implement = |calls: Calls, sink: TokenStream| -> TokenStream {
+        let bodies = methods.iter().map(|method| {
+            let (name, args, wait) = (&method.name, method.args(), calls.wait());
+            let Role::Effect(effect) = method.role else {
+                return method.implement(calls, &quote!(self.host.#name(#args) #wait));
+            };
+            let value = effect_value(effect);
+            method.implement(calls, &quote!(Extend::extend(#sink, [#value]); Ok(())))
+        });
+        bodies.collect()
+    };
+    let deferred = |calls: Calls, needed: Option<TokenStream>, error: TokenStream| {
+        let (host, send) = (calls.host_trait(cx), (calls == Calls::Async).then(|| quote!(+ Send)));
+        let generics =
+            lifetimes.and([quote!(H: #needed ?Sized #send), quote!(S: Extend<Effect #effect_lifetimes> #send)]);
+        let methods = implement(calls, quote!(self.effects));
+        let mut bounds = effect_bounds(cx);
+        if calls == Calls::Async {
+            let params = cx
+                .machine
+                .guards
+                .iter()
+                .flat_map(|it| &it.params)
+                .chain(cx.machine.effects.iter().flat_map(|it| &it.params));
+            bounds.extend(cx.types.bounds(params.map(|param| &param.ty), &quote!(Send + Sync)));
+        }
+        let bounds = where_clause(&bounds);
+        quote!(impl #generics #host for ::fromset::Deferred<'_, H, S> #bounds { type Error = #error; #methods })
+    };
+    if methods.iter().any(|method| !matches!(method.role, Role::Effect(_))) {
+        let both = [Calls::Sync, Calls::Async].map(|calls| {
+            let host = calls.host_trait(cx);
+            deferred(calls, Some(quote!(#host +)), quote!(H::Error))
+        });
+        return quote!(#(#both)*);
+    }
+    let (deferred, methods) =
+        (deferred(Calls::Sync, None, quote!(::core::convert::Infallible)), implement(Calls::Sync, quote!(self)));
+    quote! {
+        #deferred
+        rt::if_alloc! {
+            impl #lifetimes Host #lifetimes for rt::Vec<Effect #effect_lifetimes> #bounds {
+                type Error = ::core::convert::Infallible;
+                #methods
+            }
+        }
+    }
+}
+
+fn effect(cx: &Cx<'_>) -> TokenStream {
+    let (effects, lifetimes) = (&cx.machine.effects, &cx.lifetimes.effect);
+    let shape = Shape {
+        name: format_ident!("Effect"),
+        lifetimes,
+        variants: effects.iter().map(|effect| enums::variant(&names::ident(&effect.name), &effect.params)).collect(),
+        holds: effects.iter().flat_map(|effect| &effect.params).map(|param| &param.ty).collect(),
+        is_plain_value: true,
+    };
+    let Derived { attributes, impls } = shape.derive(cx);
+    let variants = effects.iter().map(|effect| {
+        let (variant, fields) = (names::ident(&effect.name), enums::fields(cx, &effect.params));
+        let docs = docs(&effect.docs, || format!("The effect `{}`.", effect.name));
+        quote!(#docs #variant #fields,)
+    });
+    let methods = (!effects.is_empty()).then(|| {
+        let (variants, declared) = (effects.iter().map(|it| names::ident(&it.name)), effects.iter().map(|it| &it.name));
+        let runs = [Calls::Sync, Calls::Async].map(|calls| run(cx, calls));
+        quote! {
+            impl #lifetimes Effect #lifetimes {
+                /// The declared name.
+                #[must_use]
+                pub const fn name(&self) -> &'static str { match self { #(Self::#variants { .. } => #declared,)* } }
+
+                #(#runs)*
+            }
+        }
+    });
+    let summary =
+        doc(&format!("An effect of `{}` as a value, for callers who commit first and act later.", cx.machine.name));
+    quote!(#summary #attributes pub enum Effect #lifetimes { #(#variants)* } #methods #impls)
+}
+
+fn run(cx: &Cx<'_>, calls: Calls) -> TokenStream {
+    let (name, host, asyncness, wait) = (calls.method("run"), calls.host_trait(cx), calls.asyncness(), calls.wait());
+    let arms = cx.machine.effects.iter().map(|effect| {
+        let (variant, method) = (names::ident(&effect.name), names::effect_method(cx.machine, effect));
+        let pattern = with_locals(quote!(Self::#variant), &effect.params);
+        let args = effect.params.iter().map(|param| view_through(&param.ty, &names::local(&param.name)));
+        quote!(#pattern => host.#method(#(#args),*) #wait,)
+    });
+    let generics = cx.lifetimes.host.without(&cx.lifetimes.effect).and([quote!(H: #host + ?Sized)]);
+    quote! {
+        /// Has `host` carry it out.
+        ///
+        /// # Errors
+        /// If the host fails.
+        pub #asyncness fn #name #generics(&self, host: &mut H) -> Result<(), H::Error> { match self { #(#arms)* } }
+    }
+}

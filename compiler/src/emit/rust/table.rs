@@ -1,0 +1,150 @@
+//! The dispatch table, `transition` and the FROM sets.
+//!
+//! `table(state, event)` gives the next state and a four-bit code, without a branch. Its form follows the machine's
+//! shape. A row is one token however many states there are, so that large machines compile fast.
+
+use std::collections::HashMap;
+
+use fromset_core::codegen::code_of;
+use proc_macro2::{Literal, TokenStream};
+use quote::quote;
+
+use super::context::{Cx, doc};
+use super::names;
+use crate::matrix::{Decision, EventRow, PositionId};
+use crate::model::StateId;
+
+/// So many states fit a `u64`, at four bits each.
+const PACKED_STATES: usize = 16;
+/// A FROM set of more states is spelt as briefly as it can be.
+const LISTED_STATES: usize = 16;
+
+pub(super) fn items(cx: &Cx<'_>) -> TokenStream {
+    let (from_sets, state_at) = (from_sets(cx), state_at(cx));
+    let lookup = if cx.machine.states.len() <= PACKED_STATES { packed(cx) } else { dense(cx) };
+    quote! {
+        #from_sets
+
+        /// What an event does in a state, as far as that is known before the event is seen.
+        #[inline]
+        #[must_use]
+        pub const fn transition(state: State, event: EventKind) -> ::fromset::Transition<State> {
+            rt::transition_of(table(state, event))
+        }
+
+        /// The state after each pair, and the code of its reason.
+        #[inline]
+        const fn table(state: State, event: EventKind) -> (State, u8) { #lookup }
+
+        #state_at
+    }
+}
+
+fn rows<'a>(cx: &'a Cx<'_>) -> impl Iterator<Item = &'a EventRow> {
+    cx.machine.events.iter().map(|event| cx.matrix().row(event.id))
+}
+
+/// For each state, the index of the next.
+fn next(row: &EventRow) -> Vec<u16> {
+    let mut next = Vec::with_capacity(row.cell_of.len());
+    for &cell in &row.cell_of {
+        let at = PositionId(next.len() as u32);
+        next.push(
+            if let Decision::Apply(apply) = &row.cells[cell as usize].decision { apply.motion.target(at) } else { at }.0
+                as u16,
+        );
+    }
+    next
+}
+
+fn codes(row: &EventRow) -> Vec<u8> {
+    let of_cells: Vec<u8> = row.cells.iter().map(|cell| code_of(cell.decision.settled())).collect();
+    row.cell_of.iter().map(|&cell| of_cells[cell as usize]).collect()
+}
+
+/// One `u64` for each event. The state picks its four bits with a shift, so no load waits for the previous step.
+fn packed(cx: &Cx<'_>) -> TokenStream {
+    fn pack<T: Into<u64>>(entries: Vec<T>) -> TokenStream {
+        let (digits, row) = (entries.len(), entries.into_iter().rfold(0, |row: u64, entry| row << 4 | entry.into()));
+        format!("0x{row:0digits$x}").parse().unwrap_or_default()
+    }
+    let (next, codes) = (rows(cx).map(next).map(pack), rows(cx).map(codes).map(pack));
+    let events = Literal::usize_unsuffixed(cx.machine.events.len());
+    quote! {
+        const NEXT: &[u64; #events] = &[#(#next),*];
+        const CODES: &[u64; #events] = &[#(#codes),*];
+        let shift = state as u32 * 4;
+        (state_at((NEXT[event as usize] >> shift) as usize & 15), (CODES[event as usize] >> shift) as u8 & 15)
+    }
+}
+
+/// One byte string for each event, with one or two bytes for each state.
+fn dense(cx: &Cx<'_>) -> TokenStream {
+    let states = cx.machine.states.len();
+    let width = if states <= 256 { 1 } else { 2 };
+    let next = rows(cx).map(next).map(|row| {
+        let mut bytes = Vec::with_capacity(row.len() * width);
+        row.into_iter().for_each(|state| bytes.extend_from_slice(&state.to_le_bytes()[..width]));
+        Literal::byte_string(&bytes)
+    });
+    let codes = rows(cx).map(|row| Literal::byte_string(&codes(row)));
+    let index = match width {
+        1 => quote!(row[state as usize]),
+        _ => quote!(u16::from_le_bytes([row[2 * state as usize], row[2 * state as usize + 1]])),
+    };
+    let [events, row_bytes, states] = [cx.machine.events.len(), states * width, states].map(Literal::usize_unsuffixed);
+    quote! {
+        static NEXT: [[u8; #row_bytes]; #events] = [#(*#next),*];
+        static CODES: [[u8; #states]; #events] = [#(*#codes),*];
+        let row = &NEXT[event as usize];
+        (state_at(#index as usize), CODES[event as usize][state as usize])
+    }
+}
+
+/// The safe way from a number to a variant. The optimiser reduces it to a clamp.
+fn state_at(cx: &Cx<'_>) -> TokenStream {
+    let last = cx.machine.states.len() - 1;
+    let (indices, variants) =
+        ((0..last).map(Literal::usize_unsuffixed), (0..last).map(|index| cx.state(StateId::new(index))));
+    let last = cx.state(StateId::new(last));
+    quote! {
+        #[inline]
+        const fn state_at(index: usize) -> State {
+            match index { #(#indices => State::#variants,)* _ => State::#last }
+        }
+    }
+}
+
+/// One constant for each event. In a statechart they list the states that its rules name.
+pub(super) fn from_sets(cx: &Cx<'_>) -> TokenStream {
+    let mut sets = vec![Vec::new(); cx.machine.events.len()];
+    if cx.compiled.chart.is_none() {
+        sets = rows(cx).map(|row| row.from.iter().map(|at| StateId(at.0)).collect()).collect();
+    } else {
+        for rule in cx.machine.rules.iter().filter(|rule| rule.applies()) {
+            rule.event().into_iter().for_each(|event| sets[event.index()].extend(rule.from.iter().copied()));
+        }
+        for set in &mut sets {
+            set.sort_unstable();
+            set.dedup();
+        }
+    }
+    let mut spelt = HashMap::new();
+    let constants = cx.machine.events.iter().zip(&sets).map(|(event, set)| {
+        let (name, variants) = (names::from_set(event), set.iter().map(|&state| cx.state(state)));
+        let value = match set.as_slice() {
+            _ if set.len() <= LISTED_STATES => quote!(&[#(State::#variants),*]),
+            [first, .., last] if last.index() - first.index() + 1 == set.len() => {
+                let [first, count] = [first.index(), set.len()].map(Literal::usize_unsuffixed);
+                quote!(rt::run_of(&State::ALL, #first, #count))
+            }
+            _ => match spelt.entry(set).or_insert_with(|| name.clone()) {
+                same if *same != name => quote!(#same),
+                _ => quote!(&[#(State::#variants),*]),
+            },
+        };
+        let doc = doc(&format!("The FROM set of `{}`: the states in which a rule can apply it.", event.name));
+        quote!(#doc pub const #name: &[State] = #value;)
+    });
+    constants.collect()
+}

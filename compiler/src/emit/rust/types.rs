@@ -1,0 +1,241 @@
+//! Types as Rust.
+//!
+//! An unread type is named through an alias, in a module that sees only what encloses the machine.
+
+use std::collections::{HashMap, HashSet};
+
+use heck::ToUpperCamelCase;
+use proc_macro2::{Delimiter, Group, Ident, Punct, Spacing, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote};
+
+use super::Locate;
+use super::values::by_value;
+use crate::model::{Machine, Type};
+use crate::source::Span;
+
+/// The lifetime of `&T` and `'_`.
+const ELIDED: &str = "any";
+
+/// Lifetime parameters, sorted. As tokens they are `<'a, 'b>`, or nothing.
+#[derive(Clone, Default)]
+pub(super) struct Generics(Vec<String>);
+
+impl Generics {
+    fn new(mut names: Vec<String>) -> Self {
+        names.sort();
+        names.dedup();
+        Self(names)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn each(&self) -> impl Iterator<Item = TokenStream> {
+        self.0.iter().map(|name| lifetime(name))
+    }
+
+    pub fn with(&self, other: &Self) -> Self {
+        Self::new([self.0.clone(), other.0.clone()].concat())
+    }
+
+    pub fn without(&self, other: &Self) -> Self {
+        Self(self.0.iter().filter(|name| !other.0.contains(name)).cloned().collect())
+    }
+
+    /// With further parameters after them.
+    pub fn and(&self, more: impl IntoIterator<Item = TokenStream>) -> TokenStream {
+        let all: Vec<_> = self.each().chain(more).collect();
+        if all.is_empty() { TokenStream::new() } else { quote!(<#(#all),*>) }
+    }
+}
+
+impl ToTokens for Generics {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        tokens.extend(self.and(None));
+    }
+}
+
+fn lifetime(name: &str) -> TokenStream {
+    let (tick, name) = (Punct::new('\'', Spacing::Joint), format_ident!("{name}"));
+    quote!(#tick #name)
+}
+
+struct Alias {
+    name: Ident,
+    lifetimes: Generics,
+    target: TokenStream,
+}
+
+pub(super) struct Types<'a> {
+    pub has_string: bool,
+    pub has_pid: bool,
+    aliases: Vec<Alias>,
+    by_text: HashMap<&'a str, usize>,
+    outside: TokenStream,
+}
+
+impl<'a> Types<'a> {
+    pub fn new(machine: &'a Machine, outside: TokenStream, locate: Option<Locate<'_>>) -> Self {
+        let payloads = machine.events.iter().flat_map(|event| &event.payload);
+        let params =
+            machine.guards.iter().flat_map(|it| &it.params).chain(machine.effects.iter().flat_map(|it| &it.params));
+        let fields = machine.fields.iter().map(|field| (field.ty.innermost(), field.span));
+        let declared: Vec<_> = payloads.chain(params).map(|it| (it.ty.innermost(), it.span)).chain(fields).collect();
+        let has = |wanted: Type| declared.iter().any(|(ty, _)| **ty == wanted);
+        let (has_string, has_pid) = (has(Type::String), has(Type::Pid));
+        let mut types = Self { has_string, has_pid, aliases: Vec::new(), by_text: HashMap::new(), outside };
+        let unread: Vec<(&str, Span)> = declared
+            .iter()
+            .filter_map(|(ty, span)| if let Type::Opaque(text) = ty { Some((text.as_str(), *span)) } else { None })
+            .collect();
+        // An alias must not hide a name that one of the types uses.
+        let mut taken: HashSet<String> = unread.iter().flat_map(|(text, _)| words(text)).map(str::to_owned).collect();
+        for (text, span) in unread {
+            if types.by_text.contains_key(text) {
+                continue;
+            }
+            let stem = words(text)
+                .filter(|word| word.is_ascii() && word.len() > 1)
+                .collect::<Vec<_>>()
+                .join(" ")
+                .to_upper_camel_case();
+            let mut candidates =
+                (1..).map(|n| format!("{stem}Type{}", if n == 1 { String::new() } else { n.to_string() }));
+            let name = candidates.find(|name| taken.insert(name.clone())).unwrap_or_default();
+            let mut mover = Mover { outside: &types.outside, locate, span, free: Vec::new(), bound: Vec::new() };
+            let target = mover.rewrite(text.parse().unwrap_or_default(), false);
+            let lifetimes = Generics::new(mover.free);
+            types.by_text.insert(text, types.aliases.len());
+            types.aliases.push(Alias { name: super::names::ident(&name), lifetimes, target });
+        }
+        types
+    }
+
+    /// The module of aliases.
+    pub fn aliases(&self) -> TokenStream {
+        let outside = &self.outside;
+        let aliases =
+            self.aliases.iter().map(|Alias { name, lifetimes, target }| quote!(pub type #name #lifetimes = #target;));
+        if self.aliases.is_empty() {
+            return TokenStream::new();
+        }
+        quote! {
+            /// The author's own types, as the enclosing module sees them.
+            mod types {
+                use super::#outside::*;
+                #(#aliases)*
+            }
+        }
+    }
+
+    fn alias(&self, ty: &Type) -> Option<&Alias> {
+        let Type::Opaque(text) = ty.innermost() else { return None };
+        self.by_text.get(text.as_str()).map(|&index| &self.aliases[index])
+    }
+
+    pub fn lifetimes<'t>(&self, types: impl IntoIterator<Item = &'t Type>) -> Generics {
+        Generics::new(types.into_iter().filter_map(|ty| self.alias(ty)).flat_map(|it| it.lifetimes.0.clone()).collect())
+    }
+
+    /// The type itself.
+    pub fn owned(&self, ty: &Type) -> TokenStream {
+        match (ty, self.alias(ty)) {
+            (Type::Option(inner), _) => {
+                let inner = self.owned(inner);
+                quote!(Option<#inner>)
+            }
+            (_, Some(Alias { name, lifetimes, .. })) => quote!(types::#name #lifetimes),
+            _ => format_ident!("{}", ty.to_string()).into_token_stream(),
+        }
+    }
+
+    /// The type of its view, which is what the host is given.
+    pub fn viewed(&self, ty: &Type) -> TokenStream {
+        match ty {
+            _ if by_value(ty) => self.owned(ty),
+            Type::String => quote!(&str),
+            Type::Option(inner) => {
+                let inner = self.viewed(inner);
+                quote!(Option<#inner>)
+            }
+            _ => {
+                let owned = self.owned(ty);
+                quote!(&#owned)
+            }
+        }
+    }
+
+    /// Says that each unread one of `types` has `bound`. The binder keeps that from being an error where it has not.
+    pub fn bounds<'t>(&self, types: impl IntoIterator<Item = &'t Type>, bound: &TokenStream) -> Vec<TokenStream> {
+        let mut unread: Vec<&Type> = types.into_iter().map(Type::innermost).filter(|ty| !ty.is_understood()).collect();
+        unread.sort_by_cached_key(ToString::to_string);
+        unread.dedup();
+        unread.into_iter().map(|ty| self.owned(ty)).map(|ty| quote!(for<'maybe> #ty: #bound)).collect()
+    }
+}
+
+pub(super) fn where_clause(bounds: &[TokenStream]) -> Option<TokenStream> {
+    (!bounds.is_empty()).then(|| quote!(where #(#bounds),*))
+}
+
+pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty())
+}
+
+/// Moves a type from the enclosing module into that of the aliases, and finds its lifetimes.
+struct Mover<'a> {
+    outside: &'a TokenStream,
+    locate: Option<Locate<'a>>,
+    span: Span,
+    free: Vec<String>,
+    bound: Vec<String>,
+}
+
+impl Mover<'_> {
+    /// In a function's signature, an elided lifetime belongs to the function.
+    fn rewrite(&mut self, tokens: TokenStream, mut in_signature: bool) -> TokenStream {
+        let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+        let is = |index: usize, text: &str| tokens.get(index).is_some_and(|token| token.to_string() == text);
+        let (mut out, mut in_binder, outside) = (TokenStream::new(), false, self.outside);
+        for (index, token) in tokens.iter().enumerate() {
+            let follows = |text| index > 0 && is(index - 1, text);
+            match token {
+                TokenTree::Group(group) => {
+                    in_signature |= group.delimiter() == Delimiter::Parenthesis
+                        && ["fn", "Fn", "FnMut", "FnOnce"].into_iter().any(follows);
+                    Group::new(group.delimiter(), self.rewrite(group.stream(), in_signature)).to_tokens(&mut out);
+                }
+                TokenTree::Ident(name) if follows("'") => {
+                    let name = if name == "_" && !in_signature { ELIDED.to_owned() } else { name.to_string() };
+                    if in_binder {
+                        self.bound.push(name.clone());
+                    } else if name != "static" && name != "_" && !self.bound.contains(&name) {
+                        self.free.push(name.clone());
+                    }
+                    format_ident!("{name}").to_tokens(&mut out);
+                }
+                TokenTree::Ident(name) if name == "self" && !follows(":") => out.extend(quote!(super::#outside)),
+                TokenTree::Ident(name) if name == "super" && !follows(":") => {
+                    out.extend(quote!(super::#outside::super))
+                }
+                TokenTree::Ident(name) => {
+                    in_binder = name == "for";
+                    let original = self.locate.and_then(|locate| locate(self.span, &name.to_string()));
+                    original.as_ref().unwrap_or(token).to_tokens(&mut out);
+                }
+                _ => {
+                    token.to_tokens(&mut out);
+                    in_binder &= !is(index, ">");
+                    in_signature &=
+                        !is(index, ",") || !tokens[..index].iter().any(|it| matches!(it, TokenTree::Group(_)));
+                    if is(index, "&") && !is(index + 1, "'") && !in_signature {
+                        self.free.push(ELIDED.to_owned());
+                        out.extend(lifetime(ELIDED));
+                    }
+                }
+            }
+        }
+        out
+    }
+}

@@ -1,0 +1,93 @@
+//! The pieces of a generated `JsonMachine`.
+
+use alloc::string::ToString;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::stored::Format;
+use super::stored::seconds::{InSeconds, Seconds};
+use crate::json::{DecodeError, Object, Outline, StoredRow};
+use crate::wire::{Field, FromWire};
+
+const _: () = assert!(Format::CURRENT == StoredRow::FORMAT);
+
+fn mistyped(path: &str, error: &serde_json::Error) -> DecodeError {
+    DecodeError::Mistyped { path: path.into(), cause: error.to_string() }
+}
+
+/// The field `name`, if the object has it.
+///
+/// # Errors
+/// If it does not fit its type.
+pub fn read<T: FromWire>(object: &Object, name: &str) -> Result<Option<T>, DecodeError> {
+    object.contains_key(name).then(|| Field::of(object, name).get()).transpose()
+}
+
+/// [`read`], for a type that the compiler does not read.
+///
+/// # Errors
+/// If it does not fit its type.
+pub fn read_unread<T: DeserializeOwned>(object: &Object, name: &str) -> Result<Option<T>, DecodeError> {
+    object.contains_key(name).then(|| Field::of(object, name).unread()).transpose()
+}
+
+/// Adds the field `name`.
+///
+/// # Errors
+/// If a user's type fails to serialise.
+pub fn write(object: &mut Object, name: &str, value: &impl Serialize) -> Result<(), DecodeError> {
+    object.insert(name.into(), serde_json::to_value(value).map_err(|error| mistyped(name, &error))?);
+    Ok(())
+}
+
+/// The state of this name.
+///
+/// # Errors
+/// If there is none.
+pub fn state<S: core::str::FromStr>(name: &str) -> Result<S, DecodeError> {
+    name.parse().map_err(|_| DecodeError::UnknownState(name.into()))
+}
+
+/// Checks that this release can read a row.
+///
+/// # Errors
+/// If a newer one wrote it.
+pub fn check_format(row: &StoredRow) -> Result<(), DecodeError> {
+    if row.format > StoredRow::FORMAT { Err(DecodeError::NewerFormat(row.format)) } else { Ok(()) }
+}
+
+/// Checks that a record sets only fields that the machine has.
+///
+/// # Errors
+/// If it sets another.
+pub fn check_fields(data: &Object, fields: &[&str]) -> Result<(), DecodeError> {
+    let unknown = data.keys().find(|name| !fields.contains(&name.as_str()));
+    unknown.map_or(Ok(()), |name| Err(DecodeError::UnknownField(name.clone())))
+}
+
+/// Turns a generated `Written` into the `written` of a stored row, or back.
+///
+/// # Errors
+/// Never for those two, which have one serde form.
+pub fn convert<T: DeserializeOwned>(written: &impl Serialize) -> Result<T, DecodeError> {
+    serde_json::to_value(written).and_then(T::deserialize).map_err(|error| mistyped("written", &error))
+}
+
+/// The names that a machine declares.
+#[must_use]
+pub fn outline(events: &[(&str, &[&str])], effects: &[&str]) -> Outline {
+    let owned = |names: &[&str]| names.iter().map(ToString::to_string).collect();
+    Outline {
+        events: events.iter().map(|(name, payload)| (name.to_string(), owned(payload))).collect(),
+        effects: owned(effects),
+    }
+}
+
+/// [`write()`], for a `Duration` under any number of `Option`s.
+///
+/// # Errors
+/// Never, but so that the two have one signature.
+pub fn write_seconds<T: Seconds>(object: &mut Object, name: &str, value: &T) -> Result<(), DecodeError> {
+    write(object, name, &InSeconds(*value))
+}

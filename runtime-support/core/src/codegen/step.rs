@@ -1,0 +1,172 @@
+//! How a step ends.
+
+use core::fmt::{self, Write};
+use core::hash::{Hash, Hasher};
+
+use crate::{Outcome, Reason, Verdict};
+
+/// Why a step that has a host stopped short. The machine is as it was.
+#[derive(Debug)]
+pub enum Stop<E> {
+    /// The event has this verdict.
+    Refused(Reason),
+    /// The host failed.
+    Host(E),
+}
+
+impl<E> From<Reason> for Stop<E> {
+    #[inline]
+    fn from(reason: Reason) -> Self {
+        Self::Refused(reason)
+    }
+}
+
+impl<E> Stop<E> {
+    /// Tells a failed host from a refusal.
+    ///
+    /// # Errors
+    /// If the host failed.
+    #[inline]
+    pub fn split<T>(result: Result<T, Self>) -> Result<Result<T, Reason>, E> {
+        match result {
+            Ok(done) => Ok(Ok(done)),
+            Err(Self::Refused(reason)) => Ok(Err(reason)),
+            Err(Self::Host(error)) => Err(error),
+        }
+    }
+}
+
+/// The outcome of a step that still has its event, and hands it back if it must be delivered again.
+#[inline]
+pub fn outcome<S: Copy, E>(reason: Reason, from: S, to: S, event: E) -> Outcome<S, E> {
+    if reason.verdict().is_final() { Outcome::new(reason, from, to) } else { Outcome::unchanged(reason, to, event) }
+}
+
+/// Tells `tracing` and the trace of a test about a step. With neither, it compiles to nothing.
+#[inline(always)]
+pub fn observe<S: Copy + fmt::Display, E>(
+    is_test: bool,
+    machine: &'static str,
+    event: impl Fn() -> &'static str,
+    outcome: &Outcome<S, E>,
+) {
+    #[cfg(feature = "tracing")]
+    tracing::debug!(
+        target: "fromset",
+        machine,
+        event = event(),
+        verdict = outcome.verdict().name(),
+        from = %outcome.from(),
+        to = %outcome.to(),
+        "{}",
+        outcome.reason(),
+    );
+    crate::pairs::record(is_test, machine, || (event(), outcome.verdict(), outcome.from(), outcome.to()));
+}
+
+/// Whether `value` displays as one of `texts`.
+pub fn displays_as(value: &dyn fmt::Display, texts: &[&str]) -> bool {
+    struct Unmatched<'a>(&'a str);
+
+    impl Write for Unmatched<'_> {
+        fn write_str(&mut self, part: &str) -> fmt::Result {
+            self.0 = self.0.strip_prefix(part).ok_or(fmt::Error)?;
+            Ok(())
+        }
+    }
+
+    texts.iter().map(|text| Unmatched(text)).any(|mut rest| write!(rest, "{value}").is_ok() && rest.0.is_empty())
+}
+
+/// Counts the events that were applied or ignored. Two machines that differ only in this are equal.
+#[derive(Clone, Copy, Debug, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
+pub struct Revision(pub u64);
+
+impl Revision {
+    /// Counts a step, if its event landed.
+    #[inline]
+    pub fn note(&mut self, reason: Reason) {
+        self.0 = self.0.wrapping_add(u64::from(matches!(reason.verdict(), Verdict::Apply | Verdict::Ignore)));
+    }
+}
+
+impl PartialEq for Revision {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Revision {}
+
+impl Hash for Revision {
+    fn hash<H: Hasher>(&self, _: &mut H) {}
+}
+
+/// A host that collects a machine's effects as values, and passes its questions on to another host.
+///
+/// Use it to commit first and act later. Effects reach it only when the step is sure to succeed.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Deferred<'a, H: ?Sized, S> {
+    /// Answers the guards. For a machine that asks nothing, `()` will do.
+    pub host: &'a mut H,
+    /// Takes the effects: a `Vec`, or anything else that has `Extend`.
+    pub effects: &'a mut S,
+}
+
+impl<'a, H: ?Sized, S> Deferred<'a, H, S> {
+    /// Asks `host`, and adds to `effects`.
+    pub fn new(host: &'a mut H, effects: &'a mut S) -> Self {
+        Self { host, effects }
+    }
+}
+
+/// A typestate transition that did not apply.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Refused<M, C> {
+    /// The machine, in the state that it was in.
+    pub machine: M,
+    /// What the step gave.
+    pub cause: C,
+}
+
+// By hand, so that `unwrap` works with fields and payloads that are not `Debug`.
+impl<M, C> fmt::Debug for Refused<M, C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Refused").finish_non_exhaustive()
+    }
+}
+
+/// Why a generated machine could not start, or could not decide an event that a driver gave it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum StepError {
+    /// The machine orders events by time or reads `event.at`, and the event has no time.
+    MissingTime,
+    /// The machine orders events by version or reads `event.version`, and the event has no version.
+    MissingVersion,
+    /// What runs on entering the initial state, or on a timer, was rejected.
+    Rejected(Reason),
+}
+
+impl fmt::Display for StepError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::MissingTime => f.write_str("the event has no time, and the machine needs one"),
+            Self::MissingVersion => f.write_str("the event has no version, and the machine needs one"),
+            Self::Rejected(reason) => reason.fmt(f),
+        }
+    }
+}
+
+impl core::error::Error for StepError {}
+
+/// Adds a row to those that an event needs, unless it is there.
+#[cfg(feature = "alloc")]
+pub fn add_need(needed: &mut alloc::vec::Vec<crate::Need>, machine: &str, key: &dyn fmt::Display) {
+    let need = crate::Need { machine: machine.into(), key: alloc::string::ToString::to_string(key) };
+    if !needed.contains(&need) {
+        needed.push(need);
+    }
+}

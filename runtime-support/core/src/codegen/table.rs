@@ -1,0 +1,94 @@
+//! The four-bit codes in a machine's dispatch table.
+
+use crate::{Reason, Verdict};
+
+/// What an (event, state) pair does, as far as that is known before the event is seen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Transition<S> {
+    /// The event takes effect and leaves the machine in this state, unless its block fails.
+    Apply(S),
+    /// The event is late or repeated.
+    Ignore,
+    /// The event is early.
+    Retry,
+    /// Only the sender's own record can tell.
+    Lookup,
+    /// No legal history holds the event here.
+    Reject,
+    /// A guard, a stamp, another row or a history state decides.
+    Depends,
+}
+
+impl<S: Copy> Transition<S> {
+    /// The verdict, unless it depends on something.
+    #[must_use]
+    pub const fn verdict(self) -> Option<Verdict> {
+        Some(match self {
+            Self::Apply(_) => Verdict::Apply,
+            Self::Ignore => Verdict::Ignore,
+            Self::Retry => Verdict::Retry,
+            Self::Lookup => Verdict::Lookup,
+            Self::Reject => Verdict::Reject,
+            Self::Depends => return None,
+        })
+    }
+
+    /// The state after an `apply`.
+    #[must_use]
+    pub const fn to(self) -> Option<S> {
+        if let Self::Apply(state) = self { Some(state) } else { None }
+    }
+}
+
+const DEPENDS: u8 = 15;
+
+/// The reason for each code. A step never looks up a pair that depends on something.
+const REASONS: [Reason; 16] = [
+    Reason::NoRule,
+    Reason::Applied,
+    Reason::Jumped,
+    Reason::Late,
+    Reason::RuleIgnores,
+    Reason::Early,
+    Reason::RuleRetries,
+    Reason::Tie,
+    Reason::RuleLooksUp,
+    Reason::Impossible,
+    Reason::RuleRejects,
+    Reason::GuardFailed,
+    Reason::Overflow,
+    Reason::DivisionByZero,
+    Reason::Runaway,
+    Reason::GuardFailed,
+];
+
+/// The code of a pair with this reason, or of one that depends on something.
+#[must_use]
+pub fn code_of(reason: Option<Reason>) -> u8 {
+    (0..DEPENDS).find(|&code| Some(reason_of(code)) == reason).unwrap_or(DEPENDS)
+}
+
+/// The reason for a code.
+#[inline]
+#[must_use]
+pub const fn reason_of(code: u8) -> Reason {
+    REASONS[(code & 15) as usize]
+}
+
+/// What an entry of the table says.
+#[inline]
+pub const fn transition_of<S: Copy>((to, code): (S, u8)) -> Transition<S> {
+    match reason_of(code).verdict() {
+        _ if code == DEPENDS => Transition::Depends,
+        Verdict::Apply => Transition::Apply(to),
+        Verdict::Ignore => Transition::Ignore,
+        Verdict::Retry => Transition::Retry,
+        Verdict::Lookup => Transition::Lookup,
+        Verdict::Reject => Transition::Reject,
+    }
+}
+
+/// `count` neighbours from `all`, which spells a large FROM set in a few tokens.
+pub const fn run_of<S>(all: &[S], first: usize, count: usize) -> &[S] {
+    all.split_at(first).1.split_at(count).0
+}

@@ -1,0 +1,164 @@
+//! Who last wrote each merged field, and so whether the next write wins.
+
+use core::cmp::Ordering;
+use core::fmt;
+use core::marker::PhantomData;
+
+use super::Kind;
+use crate::merge::{Contest, contest};
+use crate::{Reason, Stamp};
+
+/// The winning writes to `FIELDS` merged fields, in a machine of up to 64 × `WORDS` events.
+///
+/// Every stamp that it is given holds only the part that the machine's order counts.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Written<K, const FIELDS: usize, const WORDS: usize> {
+    pub(super) writes: [Option<Write<WORDS>>; FIELDS],
+    kind: PhantomData<K>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Write<const WORDS: usize> {
+    pub stamp: Stamp,
+    /// One bit for each event that is tied at that stamp.
+    tied: [u64; WORDS],
+    pub frozen: bool,
+}
+
+impl<const WORDS: usize> Write<WORDS> {
+    pub const fn new(stamp: Stamp, frozen: bool) -> Self {
+        Self { stamp, tied: [0; WORDS], frozen }
+    }
+
+    pub fn tie(&mut self, event: usize) {
+        self.tied[event / 64] |= 1 << (event % 64);
+    }
+
+    pub fn tied(&self) -> impl Iterator<Item = usize> {
+        (0..WORDS * 64).filter(|event| self.tied[event / 64] >> (event % 64) & 1 == 1)
+    }
+}
+
+/// A sender's write to a `latest` or `earliest` field.
+pub struct Claim<'a, K> {
+    /// Whether the field is `latest`.
+    pub latest: bool,
+    /// The event that writes.
+    pub event: K,
+    /// Its stamp.
+    pub stamp: Stamp,
+    /// The other writers that it can only follow.
+    pub follows: &'a [K],
+    /// The other writers that can only follow it.
+    pub precedes: &'a [K],
+    /// Whether the field holds this value already.
+    pub same_value: bool,
+    /// Whether a `resync` has answered the event, which then loses every tie.
+    pub is_settled: bool,
+}
+
+fn key(stamp: Stamp) -> impl Ord {
+    (stamp.at, stamp.version)
+}
+
+impl<K: Kind, const FIELDS: usize, const WORDS: usize> Written<K, FIELDS, WORDS> {
+    /// No field has been written.
+    pub const NONE: Self = Self { writes: [None; FIELDS], kind: PhantomData };
+
+    /// Whether a write to a `max` or `min` field wins.
+    #[inline]
+    pub fn by_value(&mut self, field: usize, is_better: bool) -> bool {
+        self.writes[field].replace(Write::new(Stamp::NONE, false)).is_none() || is_better
+    }
+
+    /// Whether a sender's write wins.
+    ///
+    /// # Errors
+    /// If nothing orders it and the write that stands.
+    #[inline]
+    pub fn by_order(&mut self, field: usize, claim: &Claim<'_, K>) -> Result<bool, Reason> {
+        let result = self.writes[field].as_ref().map_or(Contest::Wins, |standing| claim.against(standing));
+        match result {
+            Contest::Undecided => return Err(Reason::Tie),
+            Contest::Loses => return Ok(false),
+            Contest::Wins => self.writes[field] = Some(Write::new(claim.stamp, false)),
+            Contest::WinsTie | Contest::LosesTie => {}
+        }
+        self.writes[field].iter_mut().for_each(|write| write.tie(claim.event.index()));
+        Ok(result != Contest::LosesTie)
+    }
+
+    /// Whether a write that starts here wins. It happens now, which is after each of `seen`.
+    #[inline]
+    pub fn locally(&mut self, field: usize, latest: bool, event: Option<K>, seen: &[Stamp]) -> bool {
+        if self.writes[field].is_some_and(|standing| standing.frozen || !latest) {
+            return false;
+        }
+        let mut write = Write::new(self.newest(field, seen), false);
+        event.into_iter().for_each(|event| write.tie(event.index()));
+        self.writes[field] = Some(write);
+        true
+    }
+
+    /// Notes that a `resync` set a `latest` field.
+    pub fn restamp(&mut self, field: usize, stamp: Stamp) {
+        self.writes[field] = Some(Write::new(self.newest(field, &[stamp]), false));
+    }
+
+    /// Notes that a `resync` set an `earliest` field.
+    pub fn freeze(&mut self, field: usize) {
+        self.writes[field] = Some(Write::new(Stamp::NONE, true));
+    }
+
+    fn newest(&self, field: usize, seen: &[Stamp]) -> Stamp {
+        let standing = self.writes[field].map(|write| write.stamp);
+        seen.iter().copied().chain(standing).max_by_key(|stamp| key(*stamp)).unwrap_or_default()
+    }
+}
+
+impl<K: Kind> Claim<'_, K> {
+    fn against<const WORDS: usize>(&self, standing: &Write<WORDS>) -> Contest {
+        let winning_side = |order: Ordering| if self.latest { order } else { order.reverse() };
+        let by_stamp = winning_side(key(self.stamp).cmp(&key(standing.stamp)));
+        if standing.frozen || (self.is_settled && by_stamp.is_eq()) {
+            return Contest::Loses;
+        }
+        let holds = |events: &[K], other| events.iter().any(|event| event.index() == other);
+        let sequence = |other| holds(self.follows, other).cmp(&holds(self.precedes, other));
+        contest(by_stamp, standing.tied().map(sequence).map(winning_side), self.same_value)
+    }
+}
+
+impl<K: Kind, const FIELDS: usize, const WORDS: usize> Default for Written<K, FIELDS, WORDS> {
+    fn default() -> Self {
+        Self::NONE
+    }
+}
+
+impl<K: Kind, const FIELDS: usize, const WORDS: usize> fmt::Debug for Written<K, FIELDS, WORDS> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let written = K::MERGED.iter().zip(&self.writes).filter_map(|(name, write)| Some((name, write.as_ref()?)));
+        f.debug_map().entries(written).finish()
+    }
+}
+
+/// Two values of an unread type. `same` compares them if the type is `PartialEq`, since Rust then prefers the inherent
+/// method, and otherwise comes from [`Incomparable`].
+pub struct Compare<T>(pub T, pub T);
+
+impl<T: PartialEq> Compare<T> {
+    /// Whether the two are equal.
+    pub fn same(&self) -> bool {
+        self.0 == self.1
+    }
+}
+
+/// See [`Compare`].
+pub trait Incomparable {
+    /// Nothing says that they are.
+    fn same(&self) -> bool {
+        false
+    }
+}
+
+impl<T> Incomparable for Compare<T> {}

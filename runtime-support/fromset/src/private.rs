@@ -1,0 +1,52 @@
+//! What generated code calls. None of it is public API.
+//!
+//! A `cfg(feature)` in generated code would test the features of the user's crate, so it asks these macros instead.
+
+#[cfg(feature = "alloc")]
+pub use alloc::{borrow::Cow, string::ToString, vec::Vec};
+
+pub use fromset_core::codegen::*;
+#[cfg(feature = "std")]
+pub use fromset_core::testing;
+#[cfg(feature = "json")]
+pub use fromset_core::wire;
+pub use fromset_core::{bulk, chart, pairs};
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __keep {
+    ($($items:tt)*) => { $($items)* };
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __omit {
+    ($($items:tt)*) => {};
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __lacks_serde {
+    () => {
+        ::core::compile_error!(
+            "`derive Serialize, Deserialize;` needs the `serde` feature of fromset: run `cargo add fromset --features serde`"
+        );
+    };
+}
+
+cfg_select! {
+    feature = "alloc" => { pub use crate::__keep as if_alloc; }
+    _ => { pub use crate::__omit as if_alloc; }
+}
+cfg_select! {
+    feature = "std" => { pub use crate::__keep as if_std; }
+    _ => { pub use crate::__omit as if_std; }
+}
+cfg_select! {
+    feature = "json" => { pub use crate::__keep as if_json; }
+    _ => { pub use crate::__omit as if_json; }
+}
+cfg_select! {
+    feature = "serde" => { pub use crate::__omit as needs_serde; }
+    _ => { pub use crate::__lacks_serde as needs_serde; }
+}

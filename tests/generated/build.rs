@@ -1,0 +1,5 @@
+//! Compiles the machines that the tests step.
+
+fn main() -> Result<(), fromset_compiler::Error> {
+    fromset_compiler::compile(["machines", "../../examples/machines"])
+}
