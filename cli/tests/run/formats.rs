@@ -57,6 +57,7 @@ fn csv_with_any_separator_title_and_header_spelling() {
     }
     same_rows(format!("sep=;\nOrders in March;;\n;;\n{};;;\n", with(";")));
     same_rows(CSV.replace("event,id,key,at,amount", "Event, ID, Key, At, Amount"));
+    same_rows(CSV.replace("Paid", " PAID "));
     same_rows(CSV.replace("amount,coupon,note", "data.amount,data.coupon,data.note"));
     same_rows(CSV.replace("\nplaced", "\nevent,id,key,at,amount,coupon,note\nplaced").replace("1200", "1200.0"));
     same_rows(
@@ -109,4 +110,13 @@ fn a_stripe_list_is_read_oldest_first_by_an_ordered_machine() {
     let event = |kind, created| json!({"type": kind, "created": created, "data": {"object": {"id": "k"}}});
     let list = json!({"object": "list", "data": [event("Y", 2), event("X", 1)]});
     assert_prints(run(machine, list.to_string(), &["--strict"]), json!([{"state": "C"}]));
+}
+
+#[test]
+fn a_decimal_comma_is_read_unless_it_could_separate_thousands() {
+    let machine = "machine M { allow dead_end; initial state A; event E(x: f64); data x: f64; on E from A stay { x = event.x; } }";
+    for (cell, x) in [("0,125", 0.125), ("-12,5", -12.5)] {
+        assert_prints(run(machine, format!("event;x\nE;{cell}"), &[]), json!([{"data": {"x": x}}]));
+    }
+    assert!(run(machine, "event;x\nE;1,200", &[]).failure(2).contains("expected a number, found the string \"1,200\""));
 }

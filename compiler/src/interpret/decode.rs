@@ -1,6 +1,6 @@
 //! Reads webhooks for an interpreted machine.
 
-use fromset_core::json::{DecodeError, Decoded};
+use fromset_core::json::{DecodeError, Decoded, Object};
 use fromset_core::wire::{self, Comparison, Decoder, Dialect, Message, Payload};
 
 use super::routes::{Parts, Route, Routing, Spot};
@@ -22,6 +22,11 @@ impl Interpreter {
 
     pub(super) fn decode_raw(&self, headers: &[(&str, &str)], body: &[u8]) -> Result<Decoded<Event>, DecodeError> {
         self.wire().own.decode(headers, body, |event, payload| self.build(event, payload))
+    }
+
+    pub(super) fn read_named(&self, name: &str, fields: &Object) -> Result<Event, DecodeError> {
+        let declared = self.model().event_named(name).map(|event| event.id.index());
+        self.wire().own.read_named(declared, name, fields, |event, payload| self.build(event, payload))
     }
 
     /// Reads one event of a file, in the machine's envelope or else the default one. With `None`, it is in neither.
@@ -67,9 +72,7 @@ fn decoder(routing: &Routing<'_>) -> Decoder {
 }
 
 fn envelope(parts: &Parts) -> wire::Envelope {
-    let [event, id, key, at, version, data] =
-        [&parts.event, &parts.id, &parts.key, &parts.at, &parts.version, &parts.data]
-            .map(|spots| spots.iter().map(spot).collect());
+    let [event, id, key, at, version, data] = parts.each().map(|spots| spots.iter().map(spot).collect());
     wire::Envelope { event, id, key, at, version, data, needs_key: parts.needs_key }
 }
 
@@ -78,7 +81,7 @@ fn route(route: &Route<'_>) -> wire::Route {
     if let Some(when) = route.when() {
         built = built.when(condition(when));
     }
-    if let Some(snapshot) = route.event.snapshot.as_ref().filter(|_| !route.statuses.is_empty()) {
+    if let Some(snapshot) = route.snapshot() {
         let statuses: Vec<_> = route.statuses.iter().map(|&(status, event)| (status, event.index())).collect();
         built = built.snapshot(&snapshot.name, place(&snapshot.by), &statuses);
     }

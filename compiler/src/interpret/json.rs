@@ -87,22 +87,6 @@ impl Interpreter {
         state.ok_or_else(|| DecodeError::UnknownState(name.to_owned()))
     }
 
-    fn event_called(&self, name: &str, payload: &Object) -> Option<&model::Event> {
-        let machine = self.model();
-        let has_status = |event: &&model::Event| {
-            event.snapshot.as_ref().is_none_or(|snapshot| {
-                let status = payload.get(&snapshot.by.to_string()).and_then(json::Value::as_str);
-                status == Some(&machine[snapshot.target].stored)
-            })
-        };
-        let goes_by = |event: &&model::Event| {
-            event.stored == name
-                || event.snapshot.as_ref().is_some_and(|snapshot| snapshot.name == name)
-                || event.wire_names.iter().any(|wire| wire.pattern == name)
-        };
-        machine.event_named(name).or_else(|| machine.events.iter().filter(goes_by).find(has_status))
-    }
-
     fn request(&self, process: &Process, to: &Value, ty: &Type) -> ProcessRequest {
         let verb = match process.verb {
             Verb::Delegate => ProcessVerb::Delegate,
@@ -141,9 +125,7 @@ impl JsonMachine for Interpreter {
     }
 
     fn read_event(&self, name: &str, payload: &Object) -> Result<Event, DecodeError> {
-        let event = self.event_called(name, payload).ok_or_else(|| DecodeError::UnknownEvent(name.to_owned()))?;
-        let values = event.payload.iter().map(|param| read_value(&Field::of(payload, &param.name), &param.ty));
-        Ok(Event { kind: event.id, payload: values.collect::<Result<_, _>>()? })
+        self.read_named(name, payload)
     }
 
     fn write_event(&self, event: &Event) -> Result<Object, DecodeError> {

@@ -5,7 +5,9 @@ use std::collections::{HashMap, HashSet};
 
 use fromset_core::Order;
 
-use crate::model::{Condition, EnvelopeParts, Event, EventId, ExprKind, Machine, Place, Preset, Segment, WireName};
+use crate::model::{
+    Condition, EnvelopeParts, Event, EventId, ExprKind, Machine, Place, Preset, Segment, Snapshot, WireName,
+};
 
 /// What `fromset_core::wire::Decoder` is made from, by the interpreter and by generated code.
 pub(crate) struct Routing<'a> {
@@ -52,6 +54,11 @@ pub(crate) struct Route<'a> {
 impl<'a> Route<'a> {
     pub fn when(&self) -> Option<&'a Condition> {
         self.written?.when.as_ref()
+    }
+
+    /// The snapshot whose status picks the event, unless this name stands for one event.
+    pub fn snapshot(&self) -> Option<&'a Snapshot> {
+        self.event.snapshot.as_ref().filter(|_| !self.statuses.is_empty())
     }
 
     /// A command starts here, so a sender can issue one only under a wire name that the author gave it.
@@ -140,6 +147,11 @@ fn reading(machine: &Machine, part: &ExprKind) -> HashSet<EventId> {
 }
 
 impl Parts {
+    /// `event`, `id`, `key`, `at`, `version` and `data`.
+    pub fn each(&self) -> [&[Spot]; 6] {
+        [&self.event, &self.id, &self.key, &self.at, &self.version, &self.data]
+    }
+
     fn of(preset: Option<Preset>) -> Self {
         let path = |path: &str| path.split_terminator('.').map(|key| Segment::Key(key.into())).collect();
         let body = |paths: &[&str]| paths.iter().map(|text| Spot::Place(Place::Body(path(text)))).collect();

@@ -5,7 +5,7 @@ use fromset_compiler::diagnostic::Code;
 use fromset_compiler::interpret::Interpreter;
 use fromset_compiler::source::Source;
 use fromset_core::Machine;
-use fromset_core::json::{Decoded, JsonMachine};
+use fromset_core::json::{DecodeError, Decoded, JsonMachine};
 use serde_json::{Value, json};
 
 fn source(declarations: &str) -> String {
@@ -177,4 +177,17 @@ fn names_that_clash_and_stamps_that_a_sender_lacks_are_errors() {
             errors.iter().zip(expected).all(|(it, start)| it.code == Code::WireName && it.message.starts_with(start))
         );
     }
+}
+
+#[test]
+fn an_event_is_built_from_any_of_its_names_and_its_fields_by_name() {
+    let machine = crate::machine(include_str!("../../../examples/machines/subscription.fsm"));
+    let fields = |status| crate::object(json!({"status": status, "price": "pro"}));
+    for name in ["Saw(Paused)", "Saw", "saw", "customer.subscription.updated"] {
+        assert_eq!(machine.event_name(&machine.read_event(name, &fields("paused")).unwrap()), "Saw(Paused)");
+    }
+    assert_eq!(machine.read_event("Saw", &fields("frozen")), Err(DecodeError::UnknownState("frozen".into())));
+    assert_eq!(machine.read_event("Seen", &fields("paused")), Err(DecodeError::UnknownEvent("Seen".into())));
+    let missing = machine.read_event("Saw(Paused)", &crate::object(json!({})));
+    assert_eq!(missing, Err(DecodeError::Missing { path: "price".into() }));
 }

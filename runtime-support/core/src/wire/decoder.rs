@@ -6,8 +6,8 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::{Condition, Message, Payload, Place, body_as_json};
-use crate::json::{DecodeError, Decoded};
+use super::{Message, Payload, Place, Route, body_as_json};
+use crate::json::{DecodeError, Decoded, Object};
 use crate::{Delivery, Stamp};
 
 /// What a sender does that places cannot say.
@@ -33,72 +33,6 @@ pub struct Envelope {
     pub data: Vec<Place>,
     /// Whether a sender's event without a key is an error. Otherwise such events share one row.
     pub needs_key: bool,
-}
-
-/// One name that an event goes by.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Route {
-    pattern: String,
-    event: usize,
-    envelope: usize,
-    when: Option<Condition>,
-    snapshot: Option<Snapshot>,
-    needs_at: bool,
-    needs_version: bool,
-    is_local: bool,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-struct Snapshot {
-    name: String,
-    by: Place,
-    events: Vec<(String, usize)>,
-}
-
-impl Route {
-    /// Makes `pattern`, in which `*` stands for any text, a name of the event of this number.
-    #[must_use]
-    pub fn new(pattern: &str, event: usize) -> Self {
-        let (pattern, when, snapshot) = (pattern.into(), None, None);
-        Self { pattern, event, envelope: 0, when, snapshot, needs_at: false, needs_version: false, is_local: false }
-    }
-
-    /// Reads it through the envelope of this number, not the first.
-    #[must_use]
-    pub fn envelope(self, envelope: usize) -> Self {
-        Self { envelope, ..self }
-    }
-
-    /// Takes only the messages for which the condition holds.
-    #[must_use]
-    pub fn when(self, condition: Condition) -> Self {
-        Self { when: Some(condition), ..self }
-    }
-
-    /// Lets the status at `by` pick the event.
-    #[must_use]
-    pub fn snapshot(self, name: &str, by: Place, events: &[(&str, usize)]) -> Self {
-        let events = events.iter().map(|&(status, event)| (status.into(), event)).collect();
-        Self { snapshot: Some(Snapshot { name: name.into(), by, events }), ..self }
-    }
-
-    /// Makes a missing time an error.
-    #[must_use]
-    pub fn needs_at(self) -> Self {
-        Self { needs_at: true, ..self }
-    }
-
-    /// Makes a missing version an error.
-    #[must_use]
-    pub fn needs_version(self) -> Self {
-        Self { needs_version: true, ..self }
-    }
-
-    /// Keeps it from senders: only a file of events may use it.
-    #[must_use]
-    pub fn local(self) -> Self {
-        Self { is_local: true, ..self }
-    }
 }
 
 /// A machine's envelopes and routes.
@@ -185,6 +119,30 @@ impl Decoder {
         }
     }
 
+    /// Builds an event from any of its names, and its payload by field name. `declared` is the number of the event that
+    /// the matrix calls `name`, if there is one.
+    ///
+    /// # Errors
+    /// If there is no such event, or a field is missing or mistyped.
+    pub fn read_named<E>(
+        &self,
+        declared: Option<usize>,
+        name: &str,
+        fields: &Object,
+        build: impl FnOnce(usize, &Payload<'_>) -> Result<E, DecodeError>,
+    ) -> Result<E, DecodeError> {
+        let malformed = |error: serde_json::Error| DecodeError::Malformed { cause: error.to_string() };
+        let json = serde_json::to_string(fields).map_err(malformed)?;
+        let (message, data) = (Message::new(&[], &json).map_err(malformed)?.recorded(), [Place::body()]);
+        let payload = Payload { is_by_name: true, is_textual: false, data: &data, ..self.payload(&message, "") };
+        let routed = || {
+            let route = self.namings.iter().filter_map(|naming| self.first_route(naming, name, payload)).min();
+            let route = &self.routes[route.ok_or_else(|| DecodeError::UnknownEvent(name.into()))?];
+            route.pick(&payload)?.map_err(|status| DecodeError::UnknownState(status.into_owned()))
+        };
+        build(declared.map_or_else(routed, Ok)?, &payload)
+    }
+
     /// The error for a message in which [`Decoder::read`] found no event name.
     #[must_use]
     pub fn missing_name(&self, message: &Message<'_>) -> DecodeError {
@@ -194,7 +152,7 @@ impl Decoder {
     fn payload<'a>(&'a self, message: &'a Message<'_>, object: &'a str) -> Payload<'a> {
         let is_textual = message.is_textual || self.dialect == Dialect::Form;
         let (dialect, is_recorded, data) = (self.dialect, message.is_recorded, &self.envelopes[0].data);
-        Payload { source: message, dialect, is_textual, is_recorded, data, object }
+        Payload { source: message, dialect, is_textual, is_recorded, is_by_name: false, data, object }
     }
 
     /// GitHub names an event only in a header. In a file that lacks it, the object in the body stands in for it.
@@ -212,11 +170,15 @@ impl Decoder {
     }
 
     fn first_route(&self, naming: &Naming, name: &str, base: Payload<'_>) -> Option<usize> {
-        let exact = naming.exact.get(name).into_iter().flatten();
-        let patterns = naming.patterns.iter().filter(|&&route| matches(&self.routes[route].pattern, name));
+        // A spreadsheet's user types `PAID` for `Paid`.
+        let any_case = || naming.exact.iter().find(|(other, _)| other.eq_ignore_ascii_case(name)).map(|entry| entry.1);
+        let exact = naming.exact.get(name).or_else(|| (base.is_textual && base.is_recorded).then(any_case)?);
+        let exact = exact.into_iter().flatten();
+        let patterns = naming.patterns.iter().filter(|&&route| self.routes[route].fits(name));
         exact.chain(patterns).copied().find(|&route| {
             let route = &self.routes[route];
-            let payload = Payload { data: &self.envelopes[route.envelope].data, ..base };
+            let data = if base.is_by_name { base.data } else { &self.envelopes[route.envelope].data };
+            let payload = Payload { data, ..base };
             (base.is_recorded || !route.is_local) && route.when.as_ref().is_none_or(|when| when.holds(&payload))
         })
     }
@@ -237,17 +199,13 @@ impl Decoder {
         let id = payload.part("id", &envelope.id).label()?.filter(|id| !id.is_empty()).map(Cow::into_owned);
         let stamp = read_stamp(route, envelope, payload)?;
 
-        let mut event = route.event;
-        if let Some(snapshot) = &route.snapshot {
-            let by = || payload.part("status", core::slice::from_ref(&snapshot.by));
-            let status = by().label()?.ok_or_else(|| by().missing())?;
-            let Some((_, picked)) = snapshot.events.iter().find(|(other, _)| *other == status) else {
-                let delivery = Delivery { key, id, stamp, event: snapshot.name.clone() };
-                return Ok(Decoded::UnknownStatus { delivery, status: status.into_owned() });
-            };
-            event = *picked;
-        }
-        Ok(Decoded::Event(Delivery { key, id, stamp, event: build(event, payload)? }))
+        Ok(match route.pick(payload)? {
+            Ok(event) => Decoded::Event(Delivery { key, id, stamp, event: build(event, payload)? }),
+            Err(status) => {
+                let event = route.snapshot.as_ref().map(|snapshot| snapshot.name.clone()).unwrap_or_default();
+                Decoded::UnknownStatus { delivery: Delivery { key, id, stamp, event }, status: status.into_owned() }
+            }
+        })
     }
 }
 
@@ -276,12 +234,4 @@ pub fn github_object(event: &str) -> &str {
         _ if event.ends_with("_alert") => "alert",
         _ => event,
     }
-}
-
-/// Whether a name fits a pattern that has at least one `*`.
-fn matches(pattern: &str, name: &str) -> bool {
-    let mut pieces = pattern.split('*');
-    let (first, last) = (pieces.next().unwrap_or_default(), pieces.next_back().unwrap_or_default());
-    let middle = name.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
-    middle.and_then(|middle| pieces.try_fold(middle, |rest, piece| Some(rest.split_once(piece)?.1))).is_some()
 }

@@ -235,7 +235,12 @@ integers!(i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize);
 
 impl FromWire for f64 {
     fn read(found: &Found<'_>) -> Result<Self, String> {
-        let number = found.scalar().and_then(|text| text.parse::<Self>().ok());
+        let with_comma = |text: &str| {
+            let (whole, fraction) = text.split_once(',')?;
+            let may_be_thousands = fraction.len() == 3 && !whole.trim_start_matches('-').starts_with('0');
+            (!may_be_thousands).then(|| format!("{whole}.{fraction}").parse().ok())?
+        };
+        let number = found.scalar().and_then(|text| text.parse::<Self>().ok().or_else(|| with_comma(text)));
         number.filter(|number| number.is_finite()).ok_or_else(|| found.expected("a number"))
     }
 }

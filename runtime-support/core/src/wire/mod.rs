@@ -9,10 +9,14 @@ mod field;
 mod message;
 mod payload;
 mod place;
+mod route;
 
 pub use condition::{Comparison, Condition, Literal};
-pub use decoder::{Decoder, Dialect, Envelope, Route, github_object};
+pub use decoder::{Decoder, Dialect, Envelope, github_object};
 pub use field::{Field, FromWire};
 pub use message::{Message, body_as_json};
 pub use payload::Payload;
 pub use place::Place;
+pub use route::Route;
+/// For generated code, whose own crate may be `no_std`.
+pub use std::sync::LazyLock;

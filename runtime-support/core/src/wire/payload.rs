@@ -15,6 +15,8 @@ pub struct Payload<'a> {
     pub(super) dialect: Dialect,
     pub(super) is_textual: bool,
     pub(super) is_recorded: bool,
+    /// Whether payload fields stand under their names, wherever a sender would put them.
+    pub(super) is_by_name: bool,
     /// The places of the envelope's `data`.
     pub(super) data: &'a [Place],
     /// The name of the body's member that a GitHub event is about.
@@ -58,6 +60,9 @@ impl<'a> Payload<'a> {
     /// A payload field that has a place of its own. A file of events may give it by name instead.
     #[must_use]
     pub fn field_at(&'a self, name: &'a str, place: &'a Place) -> Field<'a> {
+        if self.is_by_name {
+            return self.field(name);
+        }
         let by_name = || self.is_recorded.then(|| self.in_data(&[], Some(name)))?;
         Field { found: self.find(place).or_else(by_name), path: FieldPath::At(self, place) }
     }
