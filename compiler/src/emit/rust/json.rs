@@ -34,7 +34,7 @@ pub(super) fn bounds(cx: &Cx<'_>) -> Vec<TokenStream> {
 }
 
 pub(super) fn items(cx: &Cx<'_>, parts: &RowParts) -> TokenStream {
-    let Some(decoding) = decode::methods(cx) else { return TokenStream::new() };
+    let decoding = decode::methods();
     let (machine, (generics, definition)) = (cx.machine, definition::header(cx));
     let bounds = where_clause(&[bounds(cx), host::effect_bounds(cx)].concat());
     let events = machine.events.iter().map(|event| {
