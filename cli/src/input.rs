@@ -24,7 +24,7 @@ pub fn read(path: &Path) -> Result<Source, ReadError> {
     if is_stdin(path) { Source::read("<stdin>".into(), std::io::stdin().lock()) } else { Source::open(path) }
 }
 
-/// A source, and perhaps one machine of it.
+// A source, and perhaps one machine of it. As a doc comment, clap would show this as a command's summary.
 #[derive(clap::Args)]
 pub struct Target {
     /// The .fsm file, or - for stdin

@@ -1,6 +1,7 @@
 //! The `fromset` command.
 
 mod commands;
+mod exit;
 mod input;
 mod lock_files;
 mod output;
@@ -8,6 +9,8 @@ mod output;
 use std::process::ExitCode;
 
 use clap::Parser;
+
+use exit::{Error, Exit};
 
 /// A state-machine compiler for events that arrive late, twice and out of order.
 #[derive(Parser)]
@@ -17,22 +20,6 @@ struct Cli {
     #[command(subcommand)]
     command: commands::Command,
 }
-
-/// How a command that did its job ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Exit {
-    Success,
-    Findings,
-}
-
-impl Exit {
-    fn findings_if(found: bool) -> Self {
-        if found { Self::Findings } else { Self::Success }
-    }
-}
-
-/// A command's own typed error: a wrong call, or input that cannot be read.
-type Error = Box<dyn std::error::Error + Send + Sync>;
 
 fn main() -> ExitCode {
     match fromset_compiler::limits::with_room(|| Cli::parse().command.run()) {
