@@ -1,0 +1,165 @@
+//! R6 and R17 for the real binary: servers take shuffled, repeated hooks while they are killed and the database
+//! crashes. `FROMSET_TEST_KILLS` sets the number of kills, and `FROMSET_TEST_SEED` the seed.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::RwLock;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use test_support::command::Sandbox;
+use test_support::postgres::{Cluster, Fsync};
+
+use crate::served::*;
+
+const SETTINGS: &str = "
+    machines = ['invoice.fsm']
+    limits.lease = '2s'
+    providers.SendReceipt = { command = ['sh', '-c', 'cat >> receipts'], backoff = '10ms' }";
+const INVOICES_PER_KILL: usize = 10;
+const SENDERS: usize = 8;
+/// What can happen at Stripe, and where it ends.
+const HISTORIES: [(&[&str], &str); 5] = [
+    (&["created", "finalized"], "Open"),
+    (&["created", "finalized", "paid"], "Paid"),
+    (&["created", "finalized", "paid", "payment_succeeded"], "Paid"),
+    (&["created", "finalized", "marked_uncollectible", "paid"], "Paid"),
+    (&["created", "finalized", "voided"], "Void"),
+];
+
+fn setting(name: &str, default: usize) -> usize {
+    std::env::var(name).map_or(default, |value| value.parse().unwrap())
+}
+
+#[test]
+fn one_server_on_sqlite_loses_nothing_to_sigkill() {
+    survive("fromset.db", 1, None);
+}
+
+#[test]
+fn two_servers_on_postgres_lose_nothing_to_sigkill_or_a_crash_of_the_database() {
+    let Some(cluster) = Cluster::start(Fsync::Off) else { return };
+    survive(&cluster.database(), 2, Some(&cluster));
+}
+
+fn survive(db: &str, servers: usize, cluster: Option<&Cluster>) {
+    let (kills, mut random) =
+        (setting("FROMSET_TEST_KILLS", 8), fastrand::Rng::with_seed(setting("FROMSET_TEST_SEED", 1) as u64));
+    let invoices: Vec<_> =
+        (0..kills * INVOICES_PER_KILL).map(|n| (format!("in_{n}"), HISTORIES[random.usize(..5)])).collect();
+    let mut hooks: Vec<_> =
+        invoices.iter().flat_map(|(key, (kinds, _))| kinds.iter().map(|kind| invoice_event(key, kind))).collect();
+    // Most are sent only until they are acknowledged, so that no repeat hides a loss.
+    hooks.extend(hooks.iter().filter(|_| random.u8(..4) == 0).cloned().collect::<Vec<_>>());
+    random.shuffle(&mut hooks);
+
+    let sandbox = sandbox();
+    sandbox.write("fromset.toml", SETTINGS);
+    let start = || Served::start(&sandbox, &["--verify", "stripe", "--db", db]);
+    let mut servers: Vec<_> = (0..servers).map(|_| start()).collect();
+    let senders = Senders {
+        hooks,
+        clients: RwLock::new(servers.iter().map(|it| it.client.clone()).collect()),
+        ..Senders::default()
+    };
+    std::thread::scope(|scope| {
+        for _ in 0..SENDERS {
+            scope.spawn(|| senders.send());
+        }
+        let _finish = Finish(&senders);
+        let share = senders.hooks.len() / (kills + 1);
+        for kill in 0..kills {
+            // The senders stay one share ahead, so that every kill comes under load.
+            senders.allowed.store((kill + 2) * share, SeqCst);
+            let moment = kill * share + random.usize(1..share);
+            while senders.next.load(SeqCst) < moment + SENDERS {
+                std::thread::sleep(Duration::from_millis(1));
+            }
+            if let Some(cluster) = cluster.filter(|_| kill % 10 == 3) {
+                cluster.crash();
+                cluster.restart();
+            }
+            let victim = random.usize(..servers.len());
+            senders.clients.write().unwrap().remove(victim);
+            drop(servers.remove(victim));
+            servers.push(start());
+            senders.clients.write().unwrap().extend(servers.last().map(|it| it.client.clone()));
+        }
+        senders.allowed.store(usize::MAX, SeqCst);
+        eventually(|| senders.acknowledged.load(SeqCst) == senders.hooks.len());
+    });
+    let attempts = check(&sandbox, &servers[0], &invoices);
+    let (hooks, cut) = (senders.hooks.len(), senders.failed.load(SeqCst));
+    println!("{kills} kills, {hooks} hooks, {cut} posts cut off or refused, {attempts} attempts at effects");
+    assert!(cut > 0, "no kill met a request");
+}
+
+#[derive(Default)]
+struct Senders {
+    hooks: Vec<String>,
+    clients: RwLock<Vec<Client>>,
+    next: AtomicUsize,
+    /// How many hooks may have been sent by now.
+    allowed: AtomicUsize,
+    is_over: std::sync::atomic::AtomicBool,
+    acknowledged: AtomicUsize,
+    failed: AtomicUsize,
+}
+
+/// Ends the senders, even if the test panics.
+struct Finish<'a>(&'a Senders);
+
+impl Drop for Finish<'_> {
+    fn drop(&mut self) {
+        self.0.is_over.store(true, SeqCst);
+    }
+}
+
+impl Senders {
+    fn send(&self) {
+        for index in
+            std::iter::repeat_with(|| self.next.fetch_add(1, SeqCst)).take_while(|index| *index < self.hooks.len())
+        {
+            while !self.is_over.load(SeqCst) && !self.try_once(index) {
+                std::thread::sleep(Duration::from_millis(10));
+            }
+        }
+    }
+
+    fn try_once(&self, index: usize) -> bool {
+        let client = fastrand::choice(self.clients.read().unwrap().iter()).cloned();
+        let Some(client) = client.filter(|_| index < self.allowed.load(SeqCst)) else { return false };
+        let is_acknowledged =
+            client.try_hook(&self.hooks[index]).is_ok_and(|answer| matches!(answer.status, 200 | 202));
+        if is_acknowledged { &self.acknowledged } else { &self.failed }.fetch_add(1, SeqCst);
+        is_acknowledged
+    }
+}
+
+/// Gives the number of attempts at effects.
+fn check(sandbox: &Sandbox, served: &Served, invoices: &[(String, (&[&str], &str))]) -> usize {
+    eventually(|| {
+        let metrics = served.get("/metrics").body;
+        metrics.contains("\nfromset_dead 0\n") && !metrics.contains("fromset_outbox{topic=\"effect")
+    });
+    let (receipts, mut keys) = (sandbox.read("receipts"), BTreeMap::<String, BTreeSet<String>>::new());
+    for run in receipts.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()) {
+        keys.entry(run["key"].as_str().unwrap().to_owned()).or_default().insert(run["run"].to_string());
+    }
+    for (key, (kinds, state)) in invoices {
+        let row = served.get(&format!("/machines/Invoice/{key}")).json();
+        let effects = if *state == "Paid" { vec!["SendReceipt"] } else { vec![] };
+        assert_eq!(
+            json!([row["state"], row["waiting"], row["data"]["number"], row["effects"]]),
+            json!([state, 0, format!("N-{key}"), effects])
+        );
+        assert_eq!(keys.get(key).map_or(0, BTreeSet::len), effects.len(), "the idempotency keys of {key}");
+
+        let log = served.get(&format!("/machines/Invoice/{key}/log")).json();
+        let log = log.as_array().unwrap();
+        assert!(log.iter().zip(1..).all(|(entry, seq)| entry["seq"] == seq), "{log:?}");
+        let landed = log.iter().filter(|entry| entry["kind"] == "event" && entry["verdict"] != "retry");
+        assert_eq!(landed.count(), kinds.len(), "each event of {key} lands once: {log:?}");
+    }
+    receipts.lines().count()
+}

@@ -1,0 +1,11 @@
+//! `fromset serve` and `fromset dead`, through the real binary.
+
+#![cfg(all(feature = "durable", unix))]
+
+mod bad_input;
+mod crash;
+mod dead;
+mod hooks;
+mod routes;
+mod served;
+mod start_and_stop;
