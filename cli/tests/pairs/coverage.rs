@@ -72,8 +72,9 @@ fn each_machine_gets_its_own_lines() {
         {"event":"Voided","from":"Open"}"#;
     let sandbox = sandbox(&[]);
     sandbox.write("both.fsm", example("invoice") + CYCLE);
-    let reports = sandbox.pipe(trace, ["coverage", "both.fsm", "-", "--format", "json"]).success();
-    assert_eq!(reports.lines().map(|line| json(line)["exercised"].clone()).collect::<Vec<_>>(), [1, 2]);
+    let reports = sandbox.pipe(trace, ["coverage", "both.fsm", "-", "--format", "json"]);
+    assert!(reports.stderr.contains("`Elsewhere`"), "{reports:?}");
+    assert_eq!(reports.success().lines().map(|line| json(line)["exercised"].clone()).collect::<Vec<_>>(), [1, 2]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
-//! The lock file, `coverage` and `conform`, through the `fromset` command.
+//! The lock file and its generated test, `coverage` and `conform`, through the `fromset` command.
 
 mod coverage;
+mod generated;
 mod lock;
 
 #[cfg(unix)]

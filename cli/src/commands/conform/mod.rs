@@ -1,6 +1,7 @@
 //! `fromset conform`.
 
 mod child;
+mod given;
 mod http;
 mod junit;
 mod lines;
@@ -56,7 +57,7 @@ pub struct Args {
     #[arg(long, value_name = "TIME", default_value = "10s", value_parser = timeout)]
     timeout: Duration,
     #[command(flatten)]
-    given: model::Given,
+    given: given::Given,
     /// What to print
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,

@@ -9,45 +9,19 @@ use fromset_compiler::interpret::{Alone, Effect, Event, Interpreter, Row, StepEr
 use fromset_compiler::lock::webhook::{self, Address, Sender, Spelling};
 use fromset_compiler::lock::witness::Witnesses;
 use fromset_compiler::matrix::{Matrix, PositionId};
-use fromset_compiler::model::{self, EventId, Machine, Place};
-use fromset_core::json::{DecodeError, Decoded, JsonMachine, Object, Value};
+use fromset_compiler::model::{EventId, Machine, Place};
+use fromset_core::json::{Decoded, JsonMachine, Object, Value};
 use fromset_core::pairs::{PROBE_TICK, World, stamp_at};
 use fromset_core::testing::{Model, Step};
 use fromset_core::{Context, Machine as _, Order, Pid, Reason};
 
+use super::given::{Given, GivenError};
 use crate::Error;
-use crate::input::{ChoiceError, matrix_of};
-
-/// What the user says of the handler's surroundings.
-#[derive(clap::Args)]
-pub struct Given {
-    /// How the handler answers a host guard. Without it, either answer passes
-    #[arg(long, value_name = "NAME=true|false", value_parser = assignment::<bool>)]
-    guard: Vec<(String, bool)>,
-    /// The state of the other machine's row that a `needs` reads. Without it, that row does not exist
-    #[arg(long, value_name = "MACHINE=STATE", value_parser = assignment::<String>)]
-    needed: Vec<(String, String)>,
-    /// An event's data as a JSON object, over the made-up values. `*` stands for every event
-    #[arg(long, value_name = "EVENT=JSON", value_parser = assignment::<Object>)]
-    data: Vec<(String, Object)>,
-}
-
-#[derive(Debug, thiserror::Error)]
-enum GivenError {
-    #[error("expected a name, `=` and a value")]
-    NoAssignment,
-    #[error("--data for `{0}`: {1}")]
-    Data(String, DecodeError),
-}
+use crate::input::matrix_of;
 
 #[derive(Debug, thiserror::Error)]
 #[error("no event can be delivered: a sender has no name for any of them")]
 pub struct Untestable;
-
-fn assignment<T: std::str::FromStr<Err: Into<Error>>>(text: &str) -> Result<(String, T), Error> {
-    let (name, value) = text.split_once('=').ok_or(GivenError::NoAssignment)?;
-    Ok((name.to_owned(), value.parse().map_err(Into::into)?))
-}
 
 /// One payload of an event.
 pub struct Sample {
@@ -88,9 +62,7 @@ impl<'a> Reference<'a> {
             is_posted,
         };
         for (event, payloads) in machine.events.iter().zip(Witnesses::all(machine, matrix).payloads) {
-            let data = given.data.iter().filter(|(name, _)| spellings(event).any(|spelling| spelling == name));
-            let extra: Object = data.flat_map(|(_, data)| data.clone()).collect();
-            let mut samples = Vec::new();
+            let (extra, mut samples) = (given.data(event), Vec::new());
             for payload in payloads {
                 samples.extend(reference.samples_of(Event { kind: event.id, payload }, &extra)?);
             }
@@ -150,39 +122,6 @@ impl<'a> Reference<'a> {
     }
 }
 
-/// What `--data` may call an event.
-fn spellings(event: &model::Event) -> impl Iterator<Item = &str> + Clone {
-    [event.name.as_str(), "*"].into_iter().chain(event.snapshot.as_ref().map(|snapshot| snapshot.name.as_str()))
-}
-
-impl Given {
-    fn check(&self, machine: &Machine) -> Result<(), ChoiceError> {
-        fn known<'a>(
-            kind: &'static str,
-            name: &str,
-            names: impl Iterator<Item = &'a str> + Clone,
-        ) -> Result<(), ChoiceError> {
-            if names.clone().any(|known| known == name) { Ok(()) } else { Err(ChoiceError::unknown(kind, name, names)) }
-        }
-        let needed = || machine.rules.iter().filter_map(|rule| Some(rule.needs.as_ref()?.machine.as_str()));
-        self.guard.iter().try_for_each(|it| known("guard", &it.0, machine.guards.iter().map(|it| it.name.as_str())))?;
-        self.needed.iter().try_for_each(|it| known("needed machine", &it.0, needed()))?;
-        self.data.iter().try_for_each(|it| known("event", &it.0, machine.events.iter().flat_map(spellings)))
-    }
-
-    /// The interpreter takes the state of a needed row by its stored name.
-    pub fn resolve(&mut self, machines: &[Arc<Compiled>]) -> Result<(), ChoiceError> {
-        for (name, state) in &mut self.needed {
-            let other = crate::input::pick(machines, Some(name))?.remove(0);
-            let matrix = matrix_of(&other)?;
-            let names = matrix.positions().map(|id| matrix[id].name.as_str());
-            let position = matrix.position_named(state).ok_or_else(|| ChoiceError::unknown("state", state, names))?;
-            (*name, *state) = (other.machine.name.clone(), matrix[position].stored.clone());
-        }
-        Ok(())
-    }
-}
-
 impl Model for Reference<'_> {
     type State = PositionId;
     type Row = Row;
@@ -229,15 +168,17 @@ impl Model for Reference<'_> {
     }
 
     fn guard(&self, guard: usize) -> Option<bool> {
-        self.given.guard.iter().rfind(|(name, _)| *name == self.machine.guards[guard].name).map(|it| it.1)
+        self.given.guard(&self.machine.guards[guard].name)
     }
 
     fn needed(&self, machine: &str) -> Option<&str> {
-        self.given.needed.iter().rfind(|(name, _)| name == machine).map(|it| it.1.as_str())
+        self.given.needed(machine)
     }
 
     fn row(&self, state: &PositionId) -> Row {
-        self.interpreter.row_in(*state)
+        // Without resets, every row is a new one, which has run its initial blocks.
+        let started = self.is_posted.then(|| self.interpreter.start(&mut Alone::default()).ok()).flatten();
+        started.unwrap_or_else(|| self.interpreter.row_in(*state))
     }
 
     fn step(&self, row: &mut Row, step: Step, world: World<'_>) -> Option<(Reason, PositionId)> {

@@ -1,12 +1,13 @@
 //! Reads traces: the lines of `run --trace`, and those that generated machines record in tests.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use fromset_compiler::Compiled;
+use fromset_compiler::diagnostic::listing;
 use fromset_compiler::matrix::PositionId;
 use fromset_compiler::model::EventId;
 use fromset_core::Verdict;
@@ -15,6 +16,7 @@ use serde::de::IgnoredAny;
 
 use crate::commands::run::utf8;
 use crate::input::ChoiceError;
+use crate::output;
 
 const LINE_BYTES: u64 = 32 << 20;
 
@@ -55,13 +57,20 @@ struct Line {
 /// What the traces exercised, by the declared name of the machine. Give it every machine of the source.
 pub fn exercised(paths: &[PathBuf], machines: &[Arc<Compiled>]) -> Result<HashMap<String, Exercised>, TraceError> {
     let mut tallies: Vec<_> = machines.iter().map(|compiled| Tally::new(compiled)).collect();
+    let mut strangers = BTreeSet::new();
     for path in paths {
-        read(path, &mut tallies)?;
+        read(path, &mut tallies, &mut strangers)?;
+    }
+    if !strangers.is_empty() {
+        let names = listing(strangers.iter().take(8).map(|name| name.escape_debug()), "and");
+        output::say(format_args!(
+            "note: passed over the lines of machines that are not in this source, such as {names}"
+        ));
     }
     Ok(tallies.into_iter().map(|tally| (tally.compiled.machine.name.clone(), tally.exercised)).collect())
 }
 
-fn read(path: &Path, tallies: &mut [Tally]) -> Result<(), TraceError> {
+fn read(path: &Path, tallies: &mut [Tally], strangers: &mut BTreeSet<String>) -> Result<(), TraceError> {
     let is_stdin = path.as_os_str() == "-";
     let name = if is_stdin { "<stdin>".to_owned() } else { path.display().to_string() };
     let unreadable = |source| TraceError::Unreadable { name: name.clone(), source };
@@ -73,12 +82,12 @@ fn read(path: &Path, tallies: &mut [Tally]) -> Result<(), TraceError> {
         if reader.by_ref().take(LINE_BYTES + 1).read_until(b'\n', &mut bytes).map_err(unreadable)? == 0 {
             break;
         }
-        count_line(&bytes, tallies).map_err(|cause| TraceError::Line { name: name.clone(), line, cause })?;
+        count_line(&bytes, tallies, strangers).map_err(|cause| TraceError::Line { name: name.clone(), line, cause })?;
     }
     Ok(())
 }
 
-fn count_line(bytes: &[u8], tallies: &mut [Tally]) -> Result<(), Cause> {
+fn count_line(bytes: &[u8], tallies: &mut [Tally], strangers: &mut BTreeSet<String>) -> Result<(), Cause> {
     if bytes.len() as u64 > LINE_BYTES {
         return Err(Cause::TooLong);
     }
@@ -86,12 +95,12 @@ fn count_line(bytes: &[u8], tallies: &mut [Tally]) -> Result<(), Cause> {
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     for line in serde_json::Deserializer::from_slice(bytes).into_iter() {
         let cause = |error: serde_json::Error| Cause::Json(error.to_string().replace(" at line 1 ", " at "));
-        count(line.map_err(cause)?, tallies)?;
+        count(line.map_err(cause)?, tallies, strangers)?;
     }
     Ok(())
 }
 
-fn count(line: Line, tallies: &mut [Tally]) -> Result<(), Cause> {
+fn count(line: Line, tallies: &mut [Tally], strangers: &mut BTreeSet<String>) -> Result<(), Cause> {
     if line.resync.is_some() || line.timer.is_some() {
         return Ok(());
     }
@@ -100,6 +109,7 @@ fn count(line: Line, tallies: &mut [Tally]) -> Result<(), Cause> {
     let is_meant = |tally: &&mut Tally| line.machine.as_ref().is_none_or(|name| *name == tally.compiled.machine.name);
     let results: Vec<_> =
         tallies.iter_mut().filter(is_meant).map(|tally| tally.count(&event, &from, line.duplicate)).collect();
+    strangers.extend(line.machine.filter(|_| results.is_empty()));
     let fits_one = results.iter().any(Result::is_ok);
     Ok(results.into_iter().find(|_| !fits_one).unwrap_or(Ok(()))?)
 }

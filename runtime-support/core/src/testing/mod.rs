@@ -3,14 +3,16 @@
 //! A [`Model`] says what should happen and a [`Handler`] is what is being tested. A [`Script`] is played to both, one
 //! delivery at a time, and the first answer that differs ends it.
 
+mod bench;
 mod history;
 mod play;
 mod probe;
 mod script;
 mod subject;
 
+pub use bench::{Bench, block_on, passed};
 pub use history::{HISTORIES, Shuffled};
 pub use play::{Failure, Tester};
 pub use probe::Tried;
 pub use script::{Answer, Handler, Model, Script, Step};
-pub use subject::{AsyncSubject, Bench, Subject, block_on, passed};
+pub use subject::{AsyncSubject, Subject};

@@ -1,11 +1,93 @@
-//! The generated pair tests.
+//! The generated tests: one that steps the machine through every pair, and the macro that names a `Subject`'s.
+//!
+//! Their logic is in `fromset_core`. What is generated is the matrix as text, and a few functions that build and step
+//! the machine, so the cost of compiling them does not grow with the number of pairs.
 
+mod specimen;
+mod table;
+
+use std::collections::HashSet;
 use std::path::Path;
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Literal, TokenStream};
+use quote::quote;
 
+use self::table::Table;
 use super::context::Cx;
+use super::names;
+use crate::lock::{self, witness::Witnesses};
+use crate::matrix::Matrix;
 
-pub(super) fn module(_cx: &Cx<'_>, _source: Option<&Path>) -> TokenStream {
-    TokenStream::new()
+/// Past this many pairs, a `Subject` gets one test for each event.
+const NAMED_PAIRS: usize = 2048;
+
+pub(super) fn module(cx: &Cx<'_>, source: Option<&Path>) -> TokenStream {
+    let Some(matrix) = &cx.compiled.matrix else { return TokenStream::new() };
+    let mut witnesses = Witnesses::new(cx.machine);
+    let table = Table::new(cx, matrix, &mut witnesses);
+    let (specimen, position, lock) = (specimen::items(cx, &table, &witnesses), cx.position(), lock(cx, source));
+    let (host, subject_tests) = (specimen::host(cx), subject_tests(cx, matrix, &table));
+    quote! {
+        #[cfg(test)]
+        mod pairs {
+            use super::*;
+
+            /// Steps the machine through every pair, and compares it with its lock file if there is one.
+            #[test]
+            fn every_pair_has_its_verdict() {
+                let lock = #lock;
+                rt::pairs::pair_test!(#position, lock);
+            }
+
+            #specimen
+        }
+
+        #host
+
+        /// Tests a `fromset::Subject`: one test for each pair, and one for shuffled histories.
+        #[cfg(test)]
+        #[allow(unused_macros)]
+        macro_rules! subject_tests {
+            ($($subject:tt)+) => { ::fromset::__private::pairs::subject_tests! { ($($subject)+) #subject_tests } };
+        }
+
+        #[cfg(test)]
+        pub(crate) use subject_tests;
+    }
+}
+
+fn lock(cx: &Cx<'_>, source: Option<&Path>) -> TokenStream {
+    let files = lock::files(source, cx.siblings);
+    let holds_it = |file: &&lock::LockFile| file.machines.iter().any(|it| it.machine.name == cx.machine.name);
+    let Some(file) = files.iter().find(holds_it) else { return quote!(None) };
+    let portable = |path: &Path| path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    let portable = |path: &Path| portable(path.strip_prefix(".").unwrap_or(path));
+    let (source, path) = (source.map(portable).unwrap_or_default(), portable(&file.path));
+    let names = file.machines.iter().map(|it| &it.machine.name);
+    let machines = if file.is_shared { quote!(None) } else { quote!(Some(&[#(#names),*])) };
+    quote!(Some(rt::pairs::Lock { source: #source, path: #path, machines: #machines }))
+}
+
+/// Each test's name, its event, and its states.
+fn subject_tests(cx: &Cx<'_>, matrix: &Matrix, table: &Table) -> TokenStream {
+    let (machine, columns) = (cx.machine, &table.columns);
+    let mut tests = Vec::new();
+    for event in &machine.events {
+        if machine.events.len() * columns.len() > NAMED_PAIRS {
+            tests.push((format!("{}_in_every_state", names::method("on", event)), event.id, 0..columns.len()));
+        } else {
+            let named = columns.iter().map(|&at| lock::test_name(machine, matrix, event.id, at));
+            tests.extend(named.zip(0..).map(|(name, column)| (name, event.id, column..column + 1)));
+        }
+    }
+    let mut taken = HashSet::new();
+    let test = |(mut name, event, states): (String, crate::model::EventId, std::ops::Range<usize>)| {
+        while !taken.insert(name.clone()) {
+            name.push('_');
+        }
+        let [event, first, end] = [event.index(), states.start, states.end].map(Literal::usize_unsuffixed);
+        let name = names::ident(&name);
+        quote!(#name(#event, #first..#end),)
+    };
+    tests.into_iter().map(test).collect()
 }

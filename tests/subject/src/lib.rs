@@ -1,0 +1,13 @@
+//! Every example machine, and some awkward ones. Including them runs their generated pair tests.
+
+#![cfg(test)]
+
+mod broken;
+mod invoice_handler;
+
+/// A payload that is neither `Default` nor `Clone`.
+pub struct Token;
+
+fromset::include_machine!("awkward");
+
+include!(concat!(env!("OUT_DIR"), "/each_example.rs"));
