@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use fromset_core::Reason;
-use fromset_core::chart::{Action, Plan, Run, bits};
+use fromset_core::chart::{Action, Opening, Plan, Run, bits};
 
 use super::explore::{Limit, Stop};
 use super::known::Known;
@@ -90,12 +90,9 @@ impl<'a> Walker<'a> {
     ) -> Result<Result<bool, Reason>, Stop> {
         let machine = self.machine;
         self.scratch.fill(0);
-        let (mut run, mut known) = match trigger {
-            Some(trigger) => {
-                (Run::trigger(&self.plan, place.lend(), &mut self.scratch, trigger), Known::nothing(machine))
-            }
-            None => (Run::start(&self.plan, place.lend(), &mut self.scratch), Known::defaults(machine)),
-        };
+        let opening = trigger.map_or(Opening::Start, Opening::Trigger);
+        let mut run = Run::new(&self.plan, place.lend(), &mut self.scratch, opening);
+        let mut known = if trigger.is_some() { Known::nothing(machine) } else { Known::defaults(machine) };
         let mut microsteps = 0;
         while let Some(action) = run.next() {
             self.budget = self.budget.checked_sub(1).ok_or(Stop::Limit(Limit::Work))?;

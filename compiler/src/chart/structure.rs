@@ -3,21 +3,19 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
+use super::raised_events;
 use super::tables::ends;
 use crate::diagnostic::{Code, Diagnostic, Report};
 use crate::limits::NESTING;
-use crate::model::{Entry, EventId, ExprKind, Machine, Rule, State, StateId, StateKind, Statement, Trigger, Value};
+use crate::model::{Entry, EventId, ExprKind, Machine, Rule, State, StateId, StateKind, Trigger, Value};
 use crate::source::Span;
 
 /// Whether the engine can run the chart.
 pub(super) fn check(machine: &Machine, report: &mut Report) -> bool {
-    let raised = machine.blocks().flatten().filter_map(|statement| match statement {
-        Statement::Raise { event, .. } => Some(*event),
-        _ => None,
-    });
-    let mut checker = Checker { machine, ends: ends(machine), raised: raised.collect(), found: Vec::new() };
+    let mut checker = Checker { machine, ends: ends(machine), raised: raised_events(machine), found: Vec::new() };
     checker.targets(&machine.initial.targets, machine.initial.span);
     machine.states.iter().for_each(|state| checker.state(state));
+    checker.options();
     // `on A | B` is several rules with one span and one set of faults.
     for rules in machine.rules.chunk_by(|a, b| a.span == b.span && a.targets() == b.targets()) {
         let before = checker.found.len();
@@ -52,6 +50,22 @@ impl Checker<'_> {
 
     fn is_inside(&self, state: StateId, ancestor: StateId) -> bool {
         ancestor < state && state.index() < self.ends[ancestor.index()]
+    }
+
+    /// What a machine can ask for only without history, or without regions.
+    fn options(&mut self) {
+        let machine = self.machine;
+        let skipping = machine.events.iter().find(|event| event.skips);
+        if let Some((event, history)) = skipping.zip(machine.states.iter().find(|state| is_history(state))) {
+            let message = format!("`{}` cannot skip ahead in a chart with a history state", event.name);
+            let help = format!("a jump cannot tell what `{}` would have remembered; remove `early skip`", history.name);
+            self.error(event.span, message, help);
+        }
+        let has_regions = |state: &&State| state.kind == StateKind::Parallel && state.children.len() > 1;
+        if let Some(parallel) = machine.states.iter().find(has_regions).filter(|_| machine.typestate) {
+            let message = format!("`typestate` needs one active state, and `{}` has regions", parallel.name);
+            self.error(parallel.span, message, "remove `typestate;`, or give each region a machine of its own");
+        }
     }
 
     fn state(&mut self, state: &State) {

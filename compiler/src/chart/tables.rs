@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use fromset_core::chart::{
-    Deadline, Ending, Kind, NEVER, NO_TRIGGER, Node, NodeId, Plan, ROOT, Slice, Standing, Timer, Transition,
+    Deadline, Ending, Kind, NO_TRIGGER, Node, NodeId, Plan, ROOT, Slice, Standing, Timer, Transition,
 };
 
 use crate::matrix::written_reason;
@@ -63,15 +63,13 @@ impl Chart {
 
     /// No active state, no memory and no timer.
     pub fn nowhere(&self) -> Place {
-        Place { active: vec![0; self.plan().words()], memory: vec![0; self.memory], deadlines: vec![NEVER; self.slots] }
+        Place { active: vec![0; self.plan().words()], memory: vec![0; self.memory], deadlines: vec![None; self.slots] }
     }
 
     /// The configuration that holds these states, with no memory, and with timers that wait for a time.
     pub fn place_of(&self, states: &[StateId]) -> Option<Place> {
-        let (plan, mut place) = (self.plan(), self.nowhere());
-        plan.configure(&mut place.active, states.iter().copied().map(node)).then_some(())?;
-        plan.restart(&place.active, &mut place.deadlines);
-        Some(place)
+        let mut place = self.nowhere();
+        self.plan().configure(&mut place.active, states.iter().copied().map(node)).then_some(place)
     }
 
     pub fn leaves(&self, active: &[u64]) -> Vec<StateId> {

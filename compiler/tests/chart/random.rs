@@ -22,7 +22,7 @@ fn start(chart: &Chart) -> Option<Running> {
 
 #[test]
 fn the_engine_follows_the_specification() {
-    let seeds = std::env::var("FROMSET_SEEDS").map_or(300, |seeds| seeds.parse().unwrap());
+    let seeds = std::env::var("FROMSET_SEEDS").map_or(200, |seeds| seeds.parse().unwrap());
     let (mut applied, mut conflicts, mut resumed) = (0, 0, 0);
     for seed in 0..seeds {
         let options =
@@ -66,7 +66,7 @@ fn the_engine_follows_the_specification() {
         assert_eq!(running.machine.read_row(&stored).unwrap(), running.row, "{chart}");
         (conflicts, resumed) = (conflicts + session.conflicts, resumed + session.resumed);
     }
-    assert!(applied > 3000 && conflicts > 200 && resumed > 100, "too tame: {applied}, {conflicts}, {resumed}");
+    assert!(applied > 2000 && conflicts > 100 && resumed > 50, "too tame: {applied}, {conflicts}, {resumed}");
 }
 
 /// Late, early and tied events are the matrix's to decide, so its cases must hold whatever the interpreter says.

@@ -8,7 +8,10 @@ impl Display for Chart {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         writeln!(f, "machine {} {{", self.name)?;
         if self.options.unordered {
-            writeln!(f, "    delivery unordered by time;\n    early skip E0, E2;")?;
+            writeln!(f, "    delivery unordered by time;")?;
+            if !self.states.iter().any(|state| state.kind.is_history()) {
+                writeln!(f, "    early skip E0, E2;")?;
+            }
         }
         writeln!(f, "    allow unreachable, shadowed, dead_end, trap, unused, no_matrix, race;")?;
         for event in 0..self.events {

@@ -101,7 +101,7 @@ impl<'a> Cx<'a> {
 
     /// The type that `state()` gives.
     pub fn position(&self) -> TokenStream {
-        if self.compiled.chart.is_some() { quote!(Configuration) } else { quote!(State) }
+        if self.compiled.has_regions() { quote!(Configuration) } else { quote!(State) }
     }
 
     /// An event as a pattern that binds its payload's locals, and equally as the expression that rebuilds it.

@@ -119,7 +119,7 @@ pub(super) fn stamp_members(cx: &Cx<'_>) -> Vec<Member> {
         doc: "Who wrote each merged field, and when.",
         ..Member::new("written", quote!(Written), quote!(Written::NONE))
     });
-    [as_of, moved_by, written].into_iter().flatten().collect()
+    [as_of, moved_by, written].into_iter().flatten().chain(super::chart::members(cx)).collect()
 }
 
 fn stamps(cx: &Cx<'_>) -> Option<TokenStream> {
@@ -143,7 +143,7 @@ fn stamps(cx: &Cx<'_>) -> Option<TokenStream> {
     });
     (!members.is_empty()).then(|| {
         quote! {
-            /// What the machine remembers in order to tell late events from new ones. Store it with the state and the data.
+            /// What the machine remembers besides its state and its data. Store it with them.
             #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
             #serde
             pub struct Stamps { #(#fields)* }

@@ -84,7 +84,7 @@ pub(super) fn reason(reason: Reason) -> TokenStream {
     quote!(Reason::#variant)
 }
 
-fn answer(because: Reason) -> TokenStream {
+pub(super) fn answer(because: Reason) -> TokenStream {
     let because = reason(because);
     quote!(Ok(#because))
 }
@@ -151,26 +151,8 @@ impl<'a> Decider<'a> {
                 let met = self.render(met, from);
                 quote!(#check #met)
             }
-            Decision::Stamp(by) => self.by_stamp(by, from),
+            Decision::Stamp(by) => by_stamp(&self.scope.clone(), by, |decision| self.render(decision, from)),
         }
-    }
-
-    fn by_stamp(&mut self, by: &'a ByStamp, from: StateId) -> TokenStream {
-        let (cx, stamp) = (self.scope.cx, self.scope.stamp());
-        let movers = by.same_after.iter().map(|&event| cx.event(event));
-        let is_newer = match by.same_after.is_empty() {
-            true => quote!(Some(#stamp) > self.as_of),
-            false => quote! {
-                Some(#stamp) > self.as_of
-                    || (Some(#stamp) == self.as_of && ::core::matches!(self.moved_by, Some(#(EventKind::#movers)|*)))
-            },
-        };
-        let (newer, older) = (self.render(&by.newer, from), self.render(&by.older, from));
-        if by.same == by.older {
-            return quote!(if #is_newer { #newer } else { #older });
-        }
-        let same = self.render(&by.same, from);
-        quote!(if #is_newer { #newer } else if Some(#stamp) < self.as_of { #older } else { #same })
     }
 
     fn apply(&mut self, apply: Apply, from: StateId) -> TokenStream {
@@ -218,6 +200,29 @@ impl<'a> Decider<'a> {
         let (due, places) = (Literal::usize_unsuffixed(place), (place + 1..).map(Literal::usize_unsuffixed));
         quote!(#code #commit keep[#due] = true; #(keep[#places] = #flags;)*)
     }
+}
+
+/// Branches on the event's stamp.
+pub(super) fn by_stamp<'d>(
+    scope: &Scope<'_>,
+    by: &'d ByStamp,
+    mut render: impl FnMut(&'d Decision) -> TokenStream,
+) -> TokenStream {
+    let (cx, stamp) = (scope.cx, scope.stamp());
+    let movers = by.same_after.iter().map(|&event| cx.event(event));
+    let is_newer = match by.same_after.is_empty() {
+        true => quote!(Some(#stamp) > self.as_of),
+        false => quote! {
+            Some(#stamp) > self.as_of
+                || (Some(#stamp) == self.as_of && ::core::matches!(self.moved_by, Some(#(EventKind::#movers)|*)))
+        },
+    };
+    let (newer, older) = (render(&by.newer), render(&by.older));
+    if by.same == by.older {
+        return quote!(if #is_newer { #newer } else { #older });
+    }
+    let same = render(&by.same);
+    quote!(if #is_newer { #newer } else if Some(#stamp) < self.as_of { #older } else { #same })
 }
 
 /// Notes that an event moved the machine.

@@ -121,9 +121,9 @@ fn implementation(cx: &Cx<'_>, more: &TokenStream) -> TokenStream {
     let Lifetimes { event, data, effect, .. } = &cx.lifetimes;
     let order = format_ident!("{}", format!("{:?}", cx.machine.order));
     let context = quote!(context: &mut dyn ::fromset::Context<Self::Effect>);
-    let state_name = match cx.compiled.chart {
-        Some(_) => quote!(rt::Cow::Owned(rt::ToString::to_string(state))),
-        None => quote!(rt::Cow::Borrowed(state.name())),
+    let state_name = match cx.compiled.has_regions() {
+        true => quote!(rt::Cow::Owned(rt::ToString::to_string(state))),
+        false => quote!(rt::Cow::Borrowed(state.name())),
     };
     let stamp_args = Takes { host: false, ..cx.takes }.args();
     let deliver = |method: TokenStream| {
@@ -208,7 +208,9 @@ fn stamps(cx: &Cx<'_>, has_event: bool) -> TokenStream {
                 }
             }
         });
-        let as_of = (cx.machine.order == order).then(|| quote!(.or(row.as_of)));
+        // A timer must not count from the time of an earlier event.
+        let has_timers = order == Order::ByTime && cx.compiled.chart.as_ref().is_some_and(|chart| chart.slots > 0);
+        let as_of = (cx.machine.order == order && !has_timers).then(|| quote!(.or(row.as_of)));
         quote!(#check let #part = stamp.#part #as_of .unwrap_or(#oldest);)
     });
     bindings.collect()

@@ -26,6 +26,8 @@ pub(super) struct Scope<'a> {
     pub staged: Vec<FieldId>,
     /// Answers `in(State)`, with an expression that needs no parentheses.
     pub is_in: Option<&'a dyn Fn(StateId) -> TokenStream>,
+    /// Wraps the call of a host's guard, so that a trial can record its answer.
+    pub ask: Option<&'a dyn Fn(TokenStream) -> TokenStream>,
     /// Notes the parameters that the code has used.
     pub uses: &'a Cell<Takes>,
 }
@@ -53,7 +55,7 @@ impl Code {
 
 impl<'a> Scope<'a> {
     pub fn new(cx: &'a Cx<'a>, event: Option<&'a Event>, calls: Calls, uses: &'a Cell<Takes>) -> Self {
-        Self { cx, event, calls, data: quote!(self.data), staged: Vec::new(), is_in: None, uses }
+        Self { cx, event, calls, data: quote!(self.data), staged: Vec::new(), is_in: None, ask: None, uses }
     }
 
     pub fn expr(&self, expr: &Expr) -> TokenStream {
@@ -163,13 +165,14 @@ impl<'a> Scope<'a> {
 
     fn guard(&self, method: &Ident, args: &[Expr]) -> Code {
         let values: Vec<TokenStream> = args.iter().map(|arg| self.expr(arg)).collect();
+        let ask = |args: &[TokenStream]| self.ask.unwrap_or(&|call| call)(self.call(method, args));
         // The host cannot be borrowed for one call while it answers another.
         if !args.iter().any(asks_host) {
-            return Code::tight(self.call(method, &values));
+            return Code::tight(ask(&values));
         }
         let locals: Vec<TokenStream> =
             (0..args.len()).map(|index| format_ident!("arg_{index}").into_token_stream()).collect();
-        let call = self.call(method, &locals);
+        let call = ask(&locals);
         Code::loose(quote!({ let (#(#locals,)*) = (#(#values,)*); #call }))
     }
 
@@ -202,7 +205,7 @@ pub(super) fn can_refuse(statement: &Statement) -> bool {
         || statement.exprs().iter().any(|expr| expr.find(can_fail).is_some())
 }
 
-fn asks_host(expr: &Expr) -> bool {
+pub(super) fn asks_host(expr: &Expr) -> bool {
     expr.find(|kind| matches!(kind, ExprKind::Guard(..))).is_some()
 }
 

@@ -49,7 +49,8 @@ impl<'a> Handler<'a> {
             }
             (takes, owner, private)
         };
-        let (summary, errors) = (summary(cx, event), takes.errors_doc());
+        let from: Vec<StateId> = cx.matrix().row(event.id).from.iter().map(|at| StateId(at.0)).collect();
+        let (summary, errors) = (summary(cx, event, &from), takes.errors_doc());
         let public = quote!(#summary #errors #[inline] pub #method);
         Self { event, takes, is_plain: arms.is_empty(), public, private }
     }
@@ -64,11 +65,10 @@ fn always_takes(cx: &Cx<'_>, event: &Event) -> Takes {
     uses.get()
 }
 
-fn summary(cx: &Cx<'_>, event: &Event) -> TokenStream {
+pub(super) fn summary(cx: &Cx<'_>, event: &Event, from: &[StateId]) -> TokenStream {
     const SHOWN: usize = 8;
-    let from = &cx.matrix().row(event.id).from;
     let mut states: Vec<String> =
-        from.iter().take(SHOWN).map(|at| format!("`{}`", cx.machine[StateId(at.0)].name)).collect();
+        from.iter().take(SHOWN).map(|&state| format!("`{}`", cx.machine[state].name)).collect();
     states.extend((from.len() > SHOWN).then(|| format!("{} more", from.len() - SHOWN)));
     doc(&match states.as_slice() {
         [] => format!("Delivers `{}`, which applies in no state.", event.name),

@@ -112,10 +112,10 @@ pub(super) fn key_type<'a>(cx: &Cx<'a>, other: &str) -> Option<&'a Type> {
     types.next().filter(|first| types.all(|ty| ty == *first))
 }
 
-/// The type of another machine's `state()`, and that machine unless it is a statechart.
+/// The type of another machine's `state()`, and that machine unless it has regions.
 pub(super) fn position_of<'a>(cx: &Cx<'a>, other: &str) -> (TokenStream, Option<&'a crate::model::Machine>) {
     let (outside, module) = (&cx.outside, names::module(other));
-    match cx.siblings.iter().find(|it| it.machine.name == other && it.chart.is_none()) {
+    match cx.siblings.iter().find(|it| it.machine.name == other && !it.has_regions()) {
         Some(flat) => (quote!(#outside::#module::State), Some(&flat.machine)),
         None => (quote!(#outside::#module::Configuration), None),
     }

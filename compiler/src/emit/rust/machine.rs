@@ -240,12 +240,13 @@ pub(super) fn restore(cx: &Cx<'_>, members: &[Member]) -> TokenStream {
         has_data.then(|| quote!(data: Data #lifetimes,)),
         (!stamps.is_empty()).then(|| quote!(#mutability stamps: Stamps)),
     );
+    let at_rest = super::chart::at_rest(cx);
     quote! {
         /// A machine as it was stored. No block runs.
         #[inline]
         #[must_use]
         pub #constness fn restore(state: #position, #data #stamps_param) -> Self {
-            #(#marks)*
+            #at_rest #(#marks)*
             Self { #(#fields),* }
         }
     }

@@ -115,8 +115,8 @@ fn state_at(cx: &Cx<'_>) -> TokenStream {
     }
 }
 
-/// One constant for each event. In a statechart they list the states that its rules name.
-pub(super) fn from_sets(cx: &Cx<'_>) -> TokenStream {
+/// Each event's FROM set. In a statechart it is the states that its rules name.
+pub(super) fn sources(cx: &Cx<'_>) -> Vec<Vec<StateId>> {
     let mut sets = vec![Vec::new(); cx.machine.events.len()];
     if cx.compiled.chart.is_none() {
         sets = rows(cx).map(|row| row.from.iter().map(|at| StateId(at.0)).collect()).collect();
@@ -129,7 +129,12 @@ pub(super) fn from_sets(cx: &Cx<'_>) -> TokenStream {
             set.dedup();
         }
     }
-    let mut spelt = HashMap::new();
+    sets
+}
+
+/// One constant for each event.
+pub(super) fn from_sets(cx: &Cx<'_>) -> TokenStream {
+    let (sets, mut spelt) = (sources(cx), HashMap::new());
     let constants = cx.machine.events.iter().zip(&sets).map(|(event, set)| {
         let (name, variants) = (names::from_set(event), set.iter().map(|&state| cx.state(state)));
         let value = match set.as_slice() {

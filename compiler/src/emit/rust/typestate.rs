@@ -8,7 +8,7 @@ use super::expr::can_refuse;
 use super::handler::{self, Handler};
 use super::names;
 use super::signature::Calls;
-use crate::matrix::Decision;
+use crate::matrix::{Decision, PositionId};
 use crate::model::{Merge, StateId, Statement};
 
 pub(super) fn items(cx: &Cx<'_>, handlers: &[Handler<'_>]) -> TokenStream {
@@ -22,8 +22,8 @@ pub(super) fn items(cx: &Cx<'_>, handlers: &[Handler<'_>]) -> TokenStream {
     });
     let mut methods = vec![TokenStream::new(); states.len()];
     for handler in handlers {
-        for at in &cx.matrix().row(handler.event.id).from {
-            methods[at.index()].extend(method(cx, handler, StateId(at.0)));
+        for &at in &cx.matrix().row(handler.event.id).from {
+            methods[leaf(cx, at).index()].extend(method(cx, handler, at));
         }
     }
     let impls = states.iter().zip(methods).map(|(state, methods)| {
@@ -41,7 +41,7 @@ pub(super) fn items(cx: &Cx<'_>, handlers: &[Handler<'_>]) -> TokenStream {
             }
         }
     });
-    let (generic, initial) = (data.and([quote!(S)]), typed(cx, StateId(cx.matrix().initial().0)));
+    let (generic, initial) = (data.and([quote!(S)]), typed(cx, leaf(cx, cx.matrix().initial())));
     quote! {
         /// One type for each state, as the parameter of [`Typed`].
         pub mod state { #(#markers)* }
@@ -87,6 +87,11 @@ pub(super) fn items(cx: &Cx<'_>, handlers: &[Handler<'_>]) -> TokenStream {
     }
 }
 
+/// A statechart with regions has no typestate, so a position is one state.
+fn leaf(cx: &Cx<'_>, at: PositionId) -> StateId {
+    cx.matrix()[at].leaves[0]
+}
+
 fn typed(cx: &Cx<'_>, state: StateId) -> TokenStream {
     let marker = cx.state(state);
     let arguments = cx.lifetimes.data.and([quote!(state::#marker)]);
@@ -104,11 +109,11 @@ fn is_certain(cx: &Cx<'_>, decision: &Decision, from: StateId) -> bool {
     matches!(decision, Decision::Apply(apply) if !super::decision::statements(cx, *apply, from).any(can_fail))
 }
 
-fn method(cx: &Cx<'_>, Handler { event, takes, .. }: &Handler<'_>, from: StateId) -> TokenStream {
-    let (decision, mut targets) = (&cx.matrix().cell(event.id, from.into()).decision, Vec::new());
+fn method(cx: &Cx<'_>, Handler { event, takes, .. }: &Handler<'_>, from: PositionId) -> TokenStream {
+    let (decision, mut targets) = (&cx.matrix().cell(event.id, from).decision, Vec::new());
     decision.walk(&mut |inner| {
         if let Decision::Apply(apply) = inner {
-            targets.push(StateId(apply.motion.target(from.into()).0));
+            targets.push(leaf(cx, apply.motion.target(from)));
         }
     });
     targets.dedup();
@@ -121,7 +126,7 @@ fn method(cx: &Cx<'_>, Handler { event, takes, .. }: &Handler<'_>, from: StateId
         (names::method("on", event), takes.generics(cx, Calls::Sync), handler::payload_params(cx, event));
     let (params, args, summary) =
         (takes.params(), handler::args(event, *takes), doc(&format!("Applies `{}`, which leads {leads}.", event.name)));
-    if !takes.host && is_certain(cx, decision, from) {
+    if !takes.host && cx.compiled.chart.is_none() && is_certain(cx, decision, leaf(cx, from)) {
         return quote! {
             #summary
             pub fn #name #generics(mut self, #payload #params) -> #target {

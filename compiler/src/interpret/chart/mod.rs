@@ -7,13 +7,13 @@ mod stored;
 #[cfg(feature = "json")]
 pub(super) use stored::{load, state_of, store};
 
-use fromset_core::chart::Deadline;
+use fromset_core::chart::{Deadline, Opening, RECORD, is_overruled};
 use fromset_core::{Context, Order, Outcome, Reason, Stamp, Time};
 
 use super::{Data, Effect, Event, Halt, Interpreter, Record, Row, Scope, State, Step, StepError};
 use crate::chart::{Chart, Gate, Place};
 use crate::matrix::Decision;
-use drive::{Driver, Opening};
+use drive::{Cause, Driver};
 
 /// What a row remembers beyond its active states. Each part is empty where it is as in a row that was only given a
 /// state, so that equal rows compare equal.
@@ -37,19 +37,17 @@ fn place_of(chart: &Chart, row: &Row) -> Place {
 }
 
 fn put(chart: &Chart, place: Place, row: &mut Row) {
-    let mut fresh = place.deadlines.clone();
-    chart.plan().restart(&place.active, &mut fresh);
     row.state = State::of(&chart.leaves(&place.active));
     row.memory = Memory {
         history: if place.memory.iter().all(|&word| word == 0) { Box::default() } else { place.memory.into() },
-        deadlines: if place.deadlines == fresh { Box::default() } else { place.deadlines.into() },
+        deadlines: if place.deadlines.iter().all(Option::is_none) { Box::default() } else { place.deadlines.into() },
     };
 }
 
 pub(super) fn start(interpreter: &Interpreter, context: &mut dyn Context<Effect>) -> Result<Row, Halt> {
     let (chart, mut row) = (chart(interpreter), Row::new(State::of(&[]), Data::new(interpreter.model())));
     let mut driver = Driver::new(Step::new(interpreter, &row, context), chart.nowhere(), Stamp::NONE);
-    driver.run(Opening::Start)?;
+    driver.run(Opening::Start, Cause::None)?;
     let Driver { step, place, .. } = driver;
     step.finish().commit(&mut row, context);
     put(chart, place, &mut row);
@@ -88,28 +86,29 @@ pub(super) fn step(
 /// Lets the engine do what the matrix allows. It gives the reason, and whether the row moved.
 fn deliver(driver: &mut Driver<'_>, event: &Event) -> Result<(Reason, bool), Halt> {
     let (interpreter, gate) = (driver.step.interpreter, gate(driver, event));
-    if let Gate::Closed(reason) = gate {
-        return Err(reason.into());
-    }
-    match (driver.run(Opening::Event(event)), gate) {
-        (Err(Halt::Refused(Reason::NoRule | Reason::GuardFailed)), Gate::Jump(rules, to)) => {
-            let leaves = interpreter.compiled().matrix.as_ref().map_or(&[][..], |matrix| &matrix[to].leaves);
-            let to = chart(interpreter).place_of(leaves).ok_or(Reason::Early)?;
-            for rule in rules {
-                if driver.allows(rule, event)? {
-                    return driver.run(Opening::Jump(&to.active, rule, event)).map(|moved| (Reason::Jumped, moved));
+    let (trigger, cause) = (event.kind.0, Cause::Event(event));
+    let moved = match gate {
+        Gate::Closed(reason) => return Err(reason.into()),
+        Gate::Open => driver.run(Opening::Trigger(trigger), cause),
+        Gate::Barred(reason) => driver.run(Opening::Staying(trigger), cause).map_err(|halt| match halt {
+            Halt::Refused(refusal) if is_overruled(refusal) => reason.into(),
+            other => other,
+        }),
+        Gate::Jump(rules, to) => match driver.run(Opening::Trigger(trigger), cause) {
+            Err(Halt::Refused(Reason::NoRule | Reason::GuardFailed)) => {
+                let leaves = interpreter.compiled().matrix.as_ref().map_or(&[][..], |matrix| &matrix[to].leaves);
+                let to = chart(interpreter).place_of(leaves).ok_or(Reason::Early)?;
+                for rule in rules {
+                    if driver.allows(rule, event)? {
+                        return Ok((Reason::Jumped, driver.run(Opening::Jump(&to.active, rule.0), cause)?));
+                    }
                 }
+                Err(Reason::Early.into())
             }
-            Err(Reason::Early.into())
-        }
-        (result, Gate::Barred(reason)) => match result {
-            Ok(false) => Ok((Reason::Applied, false)),
-            Err(Halt::Refused(refusal)) if !fromset_core::chart::is_overruled(refusal) => Err(refusal.into()),
-            Ok(true) | Err(Halt::Refused(_)) => Err(reason.into()),
-            Err(failure) => Err(failure),
+            result => result,
         },
-        (result, _) => result.map(|moved| (Reason::Applied, moved)),
-    }
+    };
+    Ok((Reason::Applied, moved?))
 }
 
 fn gate(driver: &Driver<'_>, event: &Event) -> Gate {
@@ -133,7 +132,7 @@ pub(super) fn resync(
     let chart = chart(interpreter);
     let to = chart.place_of(record.state.leaves()).ok_or(Reason::UnknownStatus)?;
     let mut driver = Driver::new(Step::new(interpreter, row, context), place_of(chart, row), stamp);
-    driver.run(Opening::Resync(&to.active, record))?;
+    driver.run(Opening::Jump(&to.active, RECORD), Cause::Record(record))?;
     driver.arm(None)?;
     let Driver { step, place, .. } = driver;
     step.finish().commit(row, context);
@@ -143,7 +142,8 @@ pub(super) fn resync(
 
 pub(super) fn next_deadline(interpreter: &Interpreter, row: &Row) -> Option<Time> {
     let chart = Some(chart(interpreter)).filter(|chart| chart.slots > 0)?;
-    fromset_core::chart::next_deadline(&place_of(chart, row).deadlines)
+    let place = place_of(chart, row);
+    chart.plan().next_deadline(&place.active, &place.deadlines)
 }
 
 pub(super) fn tick(
@@ -162,7 +162,8 @@ pub(super) fn tick(
         return Ok(None);
     };
     driver.stamp = deadline.into();
-    let fired = driver.run(Opening::Timer(trigger)).and_then(|moved| driver.arm(Some(now)).map(|()| moved));
+    let fired =
+        driver.run(Opening::Trigger(trigger), Cause::None).and_then(|moved| driver.arm(Some(now)).map(|()| moved));
     let Driver { step, place, .. } = driver;
     let reason = match fired {
         Ok(moved) => {

@@ -17,9 +17,9 @@ pub(in crate::interpret) fn state_of(interpreter: &Interpreter, named: &[StateId
 /// Writes the history and the timers.
 pub(in crate::interpret) fn store(interpreter: &Interpreter, row: &Row, into: &mut StoredRow) {
     let (chart, machine) = (chart(interpreter), interpreter.model());
-    let place = place_of(chart, row);
+    let mut place = place_of(chart, row);
     let name = |node| machine[state(node)].stored.as_str();
-    stored::write(&chart.plan(), (&place.active, &place.memory, &place.deadlines), &name, into);
+    stored::write(&chart.plan(), &place.lend(), &name, into);
 }
 
 /// Reads the history and the timers into a row that has its state and fields.
@@ -34,8 +34,8 @@ pub(in crate::interpret) fn load(
         let former = || states.iter().find(|state| state.was.iter().any(|was| was == name));
         stored.or_else(former).or_else(|| states.iter().find(|state| state.name == name)).map(|state| node(state.id))
     };
-    let mut place = chart.nowhere();
-    stored::read(&chart.plan(), from, &lookup, place.lend())?;
+    let mut place = place_of(chart, row);
+    stored::read(&chart.plan(), from, &lookup, place.lend());
     put(chart, place, row);
     Ok(())
 }

@@ -110,11 +110,11 @@ impl Plan<'_> {
     }
 
     /// The states that a history state remembers. An empty `memory` remembers none.
-    pub fn remembered(&self, history: NodeId, memory: &[u64]) -> impl Iterator<Item = NodeId> {
+    pub fn remembered(&self, history: NodeId, memory: &[u64]) -> impl Iterator<Item = NodeId> + Clone {
         let (words, base) = self.memory_of(history);
-        let (set, end) =
-            memory.get(words).map_or((&[][..], base), |set| (set, self.inside(self.node(history).parent).1));
-        bits::members(set, 0, end - base).map(move |node| node + base)
+        let set = memory.get(words).unwrap_or_default();
+        let end = (set.len() * 64).min(usize::from(self.end() - base));
+        bits::members(set, 0, end as NodeId).map(move |node| node + base)
     }
 
     /// Makes a history state remember the active children of its parent or, if it is deep, the active leaves.
@@ -128,6 +128,30 @@ impl Plan<'_> {
                 bits::insert(set, node - base);
             }
         }
+    }
+
+    /// Gives a history state a stored memory, unless that no longer fits the chart. `then` is an empty set to work in.
+    pub fn recall(
+        &self,
+        history: NodeId,
+        states: impl IntoIterator<Item = Option<NodeId>>,
+        then: &mut [u64],
+        memory: &mut [u64],
+    ) {
+        let (parent, mut fits) = (self.node(history).parent, true);
+        let inside = states.into_iter().filter_map(|state| {
+            let state = state.filter(|&state| self.is_inside(state, parent));
+            fits &= state.is_some();
+            state
+        });
+        if self.configure(then, inside) && fits {
+            self.record(history, then, memory);
+        }
+    }
+
+    /// The history states that remember something.
+    pub fn remembering(&self, memory: &[u64]) -> impl Iterator<Item = NodeId> + Clone {
+        (0..self.end()).filter(|&node| self.remembered(node, memory).next().is_some())
     }
 
     /// Whether a compound state is in a final child, or every region of a parallel state is complete.

@@ -1,7 +1,7 @@
 //! One macrostep: microsteps until no `auto` rule is enabled and no internal event waits.
 
 use super::select::{Chosen, Cursor};
-use super::{Deadline, Ending, Kind, NEVER, NO_TRIGGER, NodeId, Plan, ROOT, bits};
+use super::{Deadline, Ending, Kind, NO_TRIGGER, NodeId, Plan, ROOT, bits};
 use crate::Reason;
 
 /// The microsteps that one step may take, beyond one for each state of the chart.
@@ -17,8 +17,25 @@ pub struct Standing<'a> {
     pub deadlines: &'a mut [Deadline],
 }
 
+/// How a run begins.
+#[derive(Clone, Copy, Debug)]
+pub enum Opening<'a> {
+    /// Enters the initial states.
+    Start,
+    /// Delivers an event, by its number, or fires a timer.
+    Trigger(u32),
+    /// The same, but a move ends the run as if there were no rule.
+    Staying(u32),
+    /// Goes straight to a configuration, for `early skip` and `resync`: leaves what is not in it, fires a rule or
+    /// [`RECORD`], and enters what is new. Nothing follows from that, so raised events are dropped.
+    Jump(&'a [u64], u32),
+}
+
+/// The rule of a `resync`, which sets the fields of the sender's record.
+pub const RECORD: u32 = u32::MAX;
+
 /// What the caller does next.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Action {
     /// Test this rule's guard and `needs`, and call [`Run::answer`] or [`Run::refuse`].
     Test(u32),
@@ -53,6 +70,7 @@ enum Phase {
 #[derive(Debug)]
 pub struct Run<'a> {
     pub(super) plan: &'a Plan<'a>,
+    opening: Opening<'a>,
     pub(super) active: &'a mut [u64],
     pub(super) memory: &'a mut [u64],
     deadlines: &'a mut [Deadline],
@@ -66,8 +84,6 @@ pub struct Run<'a> {
     queue: &'a mut [u64],
     head: usize,
     waiting: usize,
-    /// The configuration and the rule of a jump.
-    jump: Option<(&'a [u64], Option<u32>)>,
     phase: Phase,
     fuel: usize,
     pub(super) result: Result<bool, Reason>,
@@ -76,13 +92,15 @@ pub struct Run<'a> {
 impl<'a> Run<'a> {
     /// `scratch` is [`Plan::scratch`] words of zeroes.
     #[inline]
-    fn new(plan: &'a Plan<'a>, standing: Standing<'a>, scratch: &'a mut [u64], phase: Phase) -> Self {
+    #[must_use]
+    pub fn new(plan: &'a Plan<'a>, standing: Standing<'a>, scratch: &'a mut [u64], opening: Opening<'a>) -> Self {
         let (pending, rest) = scratch.split_at_mut(plan.words());
         let (marked, rest) = rest.split_at_mut(plan.words());
         let (chosen, queue) = rest.split_at_mut(plan.width as usize);
         let Standing { active, memory, deadlines } = standing;
-        Self {
+        let mut run = Self {
             plan,
+            opening,
             active,
             memory,
             deadlines,
@@ -94,44 +112,22 @@ impl<'a> Run<'a> {
             queue,
             head: 0,
             waiting: 0,
-            jump: None,
-            phase,
+            phase: Phase::Start,
             fuel: MICROSTEPS + plan.nodes.len(),
             result: Ok(true),
+        };
+        match opening {
+            Opening::Start => run.active.fill(0),
+            Opening::Trigger(trigger) | Opening::Staying(trigger) => {
+                (run.phase, run.result) = (Phase::Select, Err(Reason::NoRule));
+                run.begin_selection(trigger);
+            }
+            Opening::Jump(to, _) => {
+                run.phase = Phase::Exit(None);
+                difference(run.pending, run.active, to);
+                run.record_history();
+            }
         }
-    }
-
-    /// Enters the initial states, from an empty standing.
-    #[must_use]
-    pub fn start(plan: &'a Plan<'a>, standing: Standing<'a>, scratch: &'a mut [u64]) -> Self {
-        standing.deadlines.fill(NEVER);
-        Self::new(plan, standing, scratch, Phase::Start)
-    }
-
-    /// Delivers an event, by its number, or fires a timer.
-    #[inline]
-    #[must_use]
-    pub fn trigger(plan: &'a Plan<'a>, standing: Standing<'a>, scratch: &'a mut [u64], trigger: u32) -> Self {
-        let mut run = Self::new(plan, standing, scratch, Phase::Select);
-        run.result = Err(Reason::NoRule);
-        run.begin_selection(trigger);
-        run
-    }
-
-    /// Goes straight to a configuration, for `early skip` and `resync`: leaves what is not in it, fires `rule`, and
-    /// enters what is new. Nothing follows from that, so raised events are dropped.
-    #[must_use]
-    pub fn jump(
-        plan: &'a Plan<'a>,
-        standing: Standing<'a>,
-        scratch: &'a mut [u64],
-        to: &'a [u64],
-        rule: Option<u32>,
-    ) -> Self {
-        let mut run = Self::new(plan, standing, scratch, Phase::Exit(None));
-        run.jump = Some((to, rule));
-        difference(run.pending, run.active, to);
-        run.record_history();
         run
     }
 
@@ -144,11 +140,18 @@ impl<'a> Run<'a> {
         self.result
     }
 
-    /// The active states at this point, which is what `in(…)` reads.
+    /// The active states at this point.
     #[inline]
     #[must_use]
     pub const fn active(&self) -> &[u64] {
         self.active
+    }
+
+    /// Answers `in(…)`.
+    #[inline]
+    #[must_use]
+    pub const fn is_in(&self, node: NodeId) -> bool {
+        bits::contains(self.active, node)
     }
 
     /// Between microsteps, everything that decides how the run goes on.
@@ -159,7 +162,7 @@ impl<'a> Run<'a> {
 
     /// Queues an internal event. If there is no room, the run ends as a runaway.
     pub fn raise(&mut self, trigger: u32) {
-        if self.jump.is_some() || trigger == NO_TRIGGER {
+        if self.is_jump() || trigger == NO_TRIGGER {
             return;
         }
         if self.waiting == self.queue.len() {
@@ -167,6 +170,10 @@ impl<'a> Run<'a> {
         }
         self.queue[(self.head + self.waiting) % self.queue.len()] = trigger.into();
         self.waiting += 1;
+    }
+
+    const fn is_jump(&self) -> bool {
+        matches!(self.opening, Opening::Jump(..))
     }
 
     fn run_away(&mut self) {
@@ -186,6 +193,10 @@ impl<'a> Run<'a> {
                 bits::copy(self.pending, self.active, from, end);
             }
             moved |= !matches!(self.plan.transitions[chosen.transition()].ending, Ending::Stay | Ending::StayOnce);
+        }
+        if moved && matches!(self.opening, Opening::Staying(_)) {
+            (self.phase, self.result) = (Phase::End, Err(Reason::NoRule));
+            return;
         }
         self.record_history();
         bits::clear(self.marked, 0, self.plan.end());
@@ -207,11 +218,11 @@ impl<'a> Run<'a> {
         if let Some(node) = left {
             bits::remove(self.active, node);
             bits::remove(self.pending, node);
-            self.set_deadlines(node, NEVER);
+            self.reset_timers(node);
         }
         let Some(node) = bits::last(self.pending, left.unwrap_or(self.plan.end())) else {
             self.phase = Phase::Fire(0);
-            return Some(Action::Fire(self.jump?.1?));
+            return if let Opening::Jump(_, rule) = self.opening { Some(Action::Fire(rule)) } else { None };
         };
         self.phase = Phase::Exit(Some(node));
         Some(Action::Exit(node))
@@ -219,7 +230,7 @@ impl<'a> Run<'a> {
 
     fn fire(&mut self, index: usize) -> Option<Action> {
         if index == self.count {
-            if let Some((to, _)) = self.jump {
+            if let Opening::Jump(to, _) = self.opening {
                 difference(self.pending, to, self.active);
             }
             self.phase = Phase::Enter;
@@ -244,14 +255,14 @@ impl<'a> Run<'a> {
 
     fn enter(&mut self) -> Option<Action> {
         let Some(node) = bits::first(self.pending, 0, self.plan.end()) else {
-            self.phase = if self.jump.is_some() { Phase::End } else { Phase::Settle(false) };
+            self.phase = if self.is_jump() { Phase::End } else { Phase::Settle(false) };
             return None;
         };
         bits::remove(self.pending, node);
         bits::insert(self.active, node);
-        self.set_deadlines(node, None);
-        let marked = &mut *self.marked;
-        let by_default = self.jump.is_none()
+        self.reset_timers(node);
+        let (is_jump, marked) = (self.is_jump(), &mut *self.marked);
+        let by_default = !is_jump
             && self.plan.descend(node, self.pending, self.memory, &mut |history| bits::insert(marked, history));
         self.phase = Phase::Entered(node, by_default);
         Some(Action::Enter(node))
@@ -315,10 +326,10 @@ impl<'a> Run<'a> {
     }
 
     #[inline]
-    fn set_deadlines(&mut self, node: NodeId, deadline: Deadline) {
+    fn reset_timers(&mut self, node: NodeId) {
         if !self.deadlines.is_empty() {
             for timer in self.plan.node(node).timers.of(self.plan.timers) {
-                self.deadlines[timer.slot as usize] = deadline;
+                self.deadlines[timer.slot as usize] = None;
             }
         }
     }

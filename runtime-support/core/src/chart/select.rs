@@ -148,7 +148,7 @@ impl Run<'_> {
         }
     }
 
-    /// Answers an [`Action::Test`](super::Action::Test) with a verdict, as an `else` or an unmet `needs` does. No later
+    /// Answers an [`Action::Test`](super::Action::Test) with a verdict, as an `else` does. No later
     /// rule is tried for the leaves under the rule's source.
     pub fn refuse(&mut self, reason: Reason) {
         self.claim();

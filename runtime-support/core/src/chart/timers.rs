@@ -1,40 +1,61 @@
 //! Deadlines. A run starts and cancels timers, and these functions give them their times.
 
+use core::cmp::Reverse;
 use core::time::Duration;
 
 use super::{NodeId, Plan, Timer, bits};
 use crate::{Reason, Time};
 
-/// When a timer is due, or `None` while it waits for a time to count from.
-pub type Deadline = Option<Time>;
+/// A timer's trigger, and when it is due, which is `Time::MAX` once it has fired. A timer of an active state that has
+/// no deadline waits for a time to count from.
+pub type Deadline = Option<(u32, Time)>;
 
-/// The deadline of a timer that has fired, and of a slot that no timer uses.
-pub const NEVER: Deadline = Some(Time::MAX);
+impl Timer {
+    #[inline]
+    #[must_use]
+    pub fn due(&self, deadlines: &[Deadline]) -> Option<Time> {
+        deadlines[self.slot as usize].filter(|(trigger, _)| *trigger == self.trigger).map(|(_, due)| due)
+    }
 
-/// When `tick` is next worth calling. A timer that waits for a time wants it at once.
-#[inline]
-#[must_use]
-pub fn next_deadline(deadlines: &[Deadline]) -> Option<Time> {
-    deadlines.iter().filter(|&&deadline| deadline != NEVER).map(|deadline| deadline.unwrap_or(Time::EPOCH)).min()
+    #[inline]
+    pub fn set(&self, deadlines: &mut [Deadline], due: Option<Time>) {
+        deadlines[self.slot as usize] = due.map(|due| (self.trigger, due));
+    }
 }
 
 impl Plan<'_> {
-    /// The timers of the active states, each with its state and its place among that state's timers.
-    pub fn running(&self, active: &[u64]) -> impl Iterator<Item = (NodeId, usize, &Timer)> {
-        bits::members(active, 0, self.end()).flat_map(move |node| {
-            self.node(node).timers.of(self.timers).iter().enumerate().map(move |(index, timer)| (node, index, timer))
+    /// The timers of some states, each with its state and its number there, from 1.
+    pub fn timers_of(
+        &self,
+        states: impl Iterator<Item = NodeId> + Clone,
+    ) -> impl Iterator<Item = (NodeId, usize, &Timer)> + Clone {
+        states.flat_map(move |node| {
+            (1..).zip(self.node(node).timers.of(self.timers)).map(move |(number, timer)| (node, number, timer))
         })
     }
 
-    /// Starts the timers of a configuration that no run has entered.
-    pub fn restart(&self, active: &[u64], deadlines: &mut [Deadline]) {
-        deadlines.fill(NEVER);
-        self.running(active).for_each(|(_, _, timer)| deadlines[timer.slot as usize] = None);
+    /// The timers of the active states.
+    pub fn running(&self, active: &[u64]) -> impl Iterator<Item = (NodeId, usize, &Timer)> + Clone {
+        self.timers_of(bits::members(active, 0, self.end()))
+    }
+
+    /// The timer that is stored as `State#number`, with its state.
+    pub fn timer_named(&self, key: &str, lookup: &dyn Fn(&str) -> Option<NodeId>) -> Option<(NodeId, &Timer)> {
+        let (name, number) = key.rsplit_once('#')?;
+        let (node, index) = (lookup(name)?, number.parse::<usize>().ok()?.checked_sub(1)?);
+        Some((node, self.node(node).timers.of(self.timers).get(index)?))
+    }
+
+    /// When a tick is next worth it. A timer that waits for a time wants one at once.
+    #[must_use]
+    pub fn next_deadline(&self, active: &[u64], deadlines: &[Deadline]) -> Option<Time> {
+        let due = self.running(active).map(|(_, _, timer)| timer.due(deadlines).unwrap_or(Time::EPOCH));
+        due.min().filter(|&due| due != Time::MAX)
     }
 
     /// Lets every waiting timer count from `from`. `delay` evaluates a rule's delay.
     ///
-    /// In a tick, `now` is the tick's time. A timer without a delay is then left to the next tick, so that each ends.
+    /// In a tick, `now` is the tick's time. A timer without a delay is then left to a later tick, so that each ends.
     ///
     /// # Errors
     /// If a delay cannot be computed. That timer never fires.
@@ -47,12 +68,8 @@ impl Plan<'_> {
         mut delay: impl FnMut(u32) -> Result<Duration, Reason>,
     ) -> Result<(), Reason> {
         let mut result = Ok(());
-        if !deadlines.contains(&None) {
-            return result;
-        }
         for (_, _, timer) in self.running(active) {
-            let deadline = &mut deadlines[timer.slot as usize];
-            if deadline.is_none() {
+            if timer.due(deadlines).is_none() {
                 let due = match (delay(timer.rule), now) {
                     (Ok(Duration::ZERO), Some(now)) => now.checked_add(Duration::from_nanos(1)),
                     (Ok(delay), _) => from.checked_add(delay),
@@ -61,7 +78,7 @@ impl Plan<'_> {
                         None
                     }
                 };
-                *deadline = due.or(NEVER);
+                timer.set(deadlines, due.or(Some(Time::MAX)));
             }
         }
         result
@@ -80,12 +97,12 @@ impl Plan<'_> {
     ) -> Option<(u32, Time)> {
         // There is no event to reject if a delay fails here.
         let _ = self.arm(active, deadlines, now, None, &mut delay);
-        let (due, _, _, timer) = self
+        let (due, _, timer) = self
             .running(active)
-            .filter_map(|(node, index, timer)| Some((deadlines[timer.slot as usize]?, node, index, timer)))
-            .filter(|&(due, ..)| due <= now && Some(due) != NEVER)
-            .min_by_key(|&(due, node, index, _)| (due, self.node(node).end, core::cmp::Reverse(node), index))?;
-        deadlines[timer.slot as usize] = if timer.repeats { None } else { NEVER };
+            .filter_map(|(node, _, timer)| Some((timer.due(deadlines)?, node, timer)))
+            .filter(|&(due, ..)| due <= now && due != Time::MAX)
+            .min_by_key(|&(due, node, _)| (due, self.node(node).end, Reverse(node)))?;
+        timer.set(deadlines, (!timer.repeats).then_some(Time::MAX));
         let _ = self.arm(active, deadlines, due, Some(now), delay);
         Some((timer.trigger, due))
     }
