@@ -161,7 +161,7 @@ fn owned(ids: &[impl AsRef<str>]) -> Vec<String> {
 impl Tx<'_> {
     async fn exhume(&mut self, ids: &[String]) -> Result<Vec<DeadLetter>> {
         ids.iter().try_for_each(|id| check_name("id", id))?;
-        let sql = "DELETE FROM fromset_dead WHERE id IN (SELECT value FROM LIST($1)) RETURNING at, body";
+        let sql = "DELETE FROM fromset_dead WHERE id IN {SELECT value FROM LIST($1)} RETURNING at, body";
         let rows = self.sql().await?.fetch(sql, args![&db::json(ids)]).await?;
         let mut letters = rows.iter().map(DeadLetter::read).collect::<Result<Vec<_>>>()?;
         letters.sort_by_key(|letter| letter.at);

@@ -61,3 +61,7 @@ pub use step::hook::Hooked;
 pub use step::resync::Ticket;
 pub use store::{Builder, Row, Store, Subscription};
 pub use worker::{Report, Worker};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/runtime.md")]
+struct Guide;

@@ -14,6 +14,7 @@ use crate::{Error, Result};
 
 /// How long to wait for a connection or a lock, before giving a retryable error.
 const PATIENCE: Duration = Duration::from_secs(5);
+const STUCK: Duration = Duration::from_secs(30);
 
 /// Every query here is a look-up by index. The planner is told so, because it would otherwise keep a plan that it
 /// made while a table was small.
@@ -50,7 +51,8 @@ impl Database {
     async fn postgres(url: &str) -> Result<Self> {
         let options = url.parse()?;
         // A pool retries until it times out, and then hides the cause.
-        sqlx::PgConnection::connect_with(&options).await?.close().await?;
+        unless_stuck(async { Result::<_>::Ok(sqlx::PgConnection::connect_with(&options).await?.close().await?) })
+            .await?;
         let pool = pool::<Postgres>(16)
             .after_connect(|conn, _| Box::pin(async { sqlx::raw_sql(POSTGRES_SESSION).execute(conn).await.map(drop) }))
             .before_acquire(|conn, seen| {
@@ -73,7 +75,9 @@ impl Database {
             .pragma("fullfsync", "on")
             .pragma("cache_size", "-24000")
             .pragma("wal_autocheckpoint", "8000");
-        let writer = pool(1).idle_timeout(None).max_lifetime(None).connect_with(writing).await?;
+        // On a full disk SQLite rolls back by itself. sqlx then counts a transaction as open for ever, and begins no other.
+        let writer = pool::<Sqlite>(1).before_acquire(|conn, _| Box::pin(async { Ok(!conn.is_in_transaction()) }));
+        let writer = writer.idle_timeout(None).max_lifetime(None).connect_with(writing).await?;
         Ok(Self::Sqlite { writer, readers: pool(4).connect_lazy_with(options) })
     }
 
@@ -91,6 +95,11 @@ impl Database {
 
     /// Runs a query that sees what is committed, and waits for no writer.
     pub async fn read(&self, sql: &'static str, args: &[Arg<'_>]) -> Result<Vec<Fetched>> {
+        unless_stuck(self.scan(sql, args)).await
+    }
+
+    /// The same, for as long as it takes.
+    pub async fn scan(&self, sql: &'static str, args: &[Arg<'_>]) -> Result<Vec<Fetched>> {
         match self {
             Self::Sqlite { readers, .. } => Conn::Sqlite(&mut *readers.acquire().await?).fetch(sql, args).await,
             Self::Postgres(pool) => Conn::Postgres(&mut *pool.acquire().await?).fetch(sql, args).await,
@@ -114,6 +123,12 @@ impl Database {
             Self::Postgres(pool) => pool.close().await,
         }
     }
+}
+
+/// Gives up on work that has lost its connection without being told, as in a failover.
+pub(crate) async fn unless_stuck<T, E: From<Error>>(work: impl Future<Output = Result<T, E>>) -> Result<T, E> {
+    let stuck = |_| Err(Error::from(sqlx::Error::Io(std::io::ErrorKind::TimedOut.into())).into());
+    tokio::time::timeout(STUCK, work).await.unwrap_or_else(stuck)
 }
 
 fn pool<DB: sqlx::Database>(connections: u32) -> PoolOptions<DB> {

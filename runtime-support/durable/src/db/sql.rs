@@ -6,6 +6,7 @@
 //! | --- | --- |
 //! | `ROWS($1)` | a table with one `value` for each array in a JSON array; read its parts with `value->>0` |
 //! | `LIST($1)` | a table with one `value` for each string in a JSON array |
+//! | `IN {SELECT …}` | `IN`, for keys to look up by index. PostgreSQL gets an array, so that it plans no join |
 //! | `FOR UPDATE`, `SKIP LOCKED` | left out on SQLite, where the one writer holds the whole database |
 //! | `NAME_TEXT` | in the schema, text that compares by its bytes |
 //! | `WITHOUT ROWID` | left out on PostgreSQL |
@@ -73,15 +74,20 @@ macro_rules! bound {
 
 fn for_sqlite(sql: &str) -> String {
     let words = [("ROWS(", "json_each("), ("LIST(", "json_each("), ("FOR UPDATE", ""), ("SKIP LOCKED", "")];
-    words.iter().fold(sql.to_owned(), |sql, (word, meaning)| sql.replace(word, meaning))
+    let sql = words.iter().fold(sql.to_owned(), |sql, (word, meaning)| sql.replace(word, meaning));
+    enclose(sql, ("IN {", '}'), ("IN (", ")"))
 }
 
 fn for_postgres(sql: &str) -> String {
-    let mut sql = sql.to_owned();
-    for (word, function) in [("ROWS(", "jsonb_array_elements("), ("LIST(", "jsonb_array_elements_text(")] {
-        while let Some((before, rest)) = sql.split_once(word) {
-            sql = format!("{before}{function}{}", rest.replacen(')', "::jsonb)", 1));
-        }
+    let sql = enclose(sql.to_owned(), ("ROWS(", ')'), ("jsonb_array_elements(", "::jsonb)"));
+    let sql = enclose(sql, ("LIST(", ')'), ("jsonb_array_elements_text(", "::jsonb)"));
+    enclose(sql, ("IN {", '}'), ("= ANY(ARRAY(", "))"))
+}
+
+/// Replaces one pair of brackets with another, everywhere.
+fn enclose(mut sql: String, (open, close): (&str, char), (new_open, new_close): (&str, &str)) -> String {
+    while let Some((before, rest)) = sql.split_once(open) {
+        sql = format!("{before}{new_open}{}", rest.replacen(close, new_close, 1));
     }
     sql
 }

@@ -90,12 +90,10 @@ impl CommandProvider {
         let (lines, unwritten) = mpsc::unbounded_channel();
         let _ = lines.send(protocol::request(run));
         let answers = Some(lines).filter(|_| self.asks && stdout.is_some());
-        let (status, (), (), stderr) = tokio::try_join!(
-            async { Ok(group.wait().await?) },
-            feed(stdin, unwritten),
-            listen(stdout, run, answers),
-            async { Ok(tail(stderr).await) },
-        )?;
+        let (.., stderr) =
+            tokio::try_join!(feed(stdin, unwritten), listen(stdout, run, answers), async { Ok(tail(stderr).await) })?;
+        // Last, so that the group can still be killed while something that the child started holds its output open.
+        let status = group.wait().await?;
         let message = format!("{} ended with {status}: {stderr}", program.display());
         let message = message.trim_end_matches([':', ' ']);
         match status.code() {

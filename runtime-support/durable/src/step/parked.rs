@@ -53,14 +53,14 @@ impl Tx<'_> {
             Ok(decided) => decided,
             // The source has changed since the event was parked.
             Err(error) if error.blames_event() => {
-                self.give_up(parked, error.code(), error.to_string())?;
+                self.give_up(parked, error.code(), error.to_string()).await?;
                 return Ok(Verdict::Reject);
             }
             Err(error) => return Err(error),
         };
         let verdict = verdict(&decision);
         if verdict.is_final() {
-            self.set_parked(pid, seq, None)?;
+            self.unpark(parked).await?;
             self.land(command, decision, true).await?;
         } else {
             event.needs.iter().for_each(|need| self.watch(need, pid));
@@ -73,22 +73,28 @@ impl Tx<'_> {
     }
 
     /// An event that has waited too long gets a lookup and one more wait if a provider can look up, and else is dead.
-    pub(super) fn expire(&mut self, pid: &Pid) -> Result<()> {
+    pub(super) async fn expire(&mut self, pid: &Pid) -> Result<()> {
         let expired: Vec<_> = self.parked(pid).iter().filter(|parked| parked.expires <= self.now).cloned().collect();
         for parked in expired {
             if !parked.wants_lookup() && self.shared.providers.contains_key(&topic::lookup(pid.machine())) {
                 let expires = after(self.now, self.shared.limits.max_wait);
                 self.set_parked(pid, parked.seq(), Some(Parked { overdue: true, expires, ..parked }))?;
             } else {
-                self.give_up(&parked, "expired", format!("waited too long: {}", parked.receipt.reason))?;
+                self.give_up(&parked, "expired", format!("waited too long: {}", parked.receipt.reason)).await?;
             }
         }
         Ok(())
     }
 
-    fn give_up(&mut self, parked: &Parked, code: &str, reason: String) -> Result<()> {
+    async fn unpark(&mut self, parked: &Parked) -> Result<()> {
+        let pid = &parked.command.pid;
+        self.set_parked(pid, parked.seq(), None)?;
+        if parked.wants_lookup() { self.withdraw_lookup(pid).await } else { Ok(()) }
+    }
+
+    async fn give_up(&mut self, parked: &Parked, code: &str, reason: String) -> Result<()> {
         let command = &parked.command;
-        self.set_parked(&command.pid, parked.seq(), None)?;
+        self.unpark(parked).await?;
         self.bury(DeadLetter::event(command, code, reason, self.now));
         self.log(&command.pid, Happened::Expired { event: command.event.clone(), id: command.id.clone() }, Vec::new())?;
         Ok(())

@@ -17,6 +17,9 @@ use crate::{Record, Result};
 /// The name under which a provider sees a lookup.
 pub(crate) const LOOKUP: &str = "lookup";
 
+/// A row's lookups share one id. To keep the fence, each numbers its attempts from a multiple of this, above the last's.
+const ATTEMPT_SPACING: u64 = 1 << 16;
+
 /// A row as it stood before its sender's record was read. Get one from [`Store::ticket`](crate::Store::ticket).
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ticket {
@@ -41,8 +44,7 @@ impl Tx<'_> {
     pub(super) async fn request_lookup(&mut self, pid: &Pid) -> Result<()> {
         let id = lookup_id(pid);
         if self.entry(&id).await?.is_none() {
-            // The id is used again, so its attempts start above those of any lookup before, to keep the fence.
-            let attempt = self.instance(pid)?.version << 16;
+            let attempt = self.instance(pid)?.version * ATTEMPT_SPACING;
             let progress = Progress::new(StoredEffect::new(LOOKUP.to_owned(), Object::new())).counting_from(attempt);
             self.put_entry(Entry {
                 attempt,
@@ -83,8 +85,12 @@ impl Tx<'_> {
             self.redeliver(&mut parked, true).await?;
         }
         self.replay(pid).await?;
-        // A lookup that no worker has begun has nothing left to answer. `rest` asks again if it has.
-        if self.entry(&lookup_id(pid)).await?.is_some_and(|entry| entry.attempt.trailing_zeros() >= 16) {
+        self.withdraw_lookup(pid).await
+    }
+
+    /// Takes back a lookup that no worker has begun. `rest` asks again if a parked event still waits for one.
+    pub(super) async fn withdraw_lookup(&mut self, pid: &Pid) -> Result<()> {
+        if self.entry(&lookup_id(pid)).await?.is_some_and(|entry| entry.attempt % ATTEMPT_SPACING == 0) {
             self.remove_entry(&lookup_id(pid));
         }
         Ok(())

@@ -73,7 +73,7 @@ impl Tx<'_> {
         }
         self.fire_timers(pid).await?;
         self.replay(pid).await?;
-        self.expire(pid)?;
+        self.expire(pid).await?;
         self.rest(pid).await
     }
 }

@@ -121,7 +121,7 @@ async fn check_rows(shared: &Shared) -> Result<()> {
             SELECT state, COUNT(*) AS total, MIN(pid) AS sample FROM fromset_instance
             WHERE pid >= $1 || '/' AND pid < $1 || '0' GROUP BY state) AS s";
     for (name, machine) in &shared.machines {
-        for group in shared.database.read(sql, args![name]).await? {
+        for group in shared.database.scan(sql, args![name]).await? {
             if let Err(cause) = machine.reopen(&group.json::<Instance>(2)?.row) {
                 let (state, count) = (group.text(0)?.to_owned(), group.count(1)?);
                 return Err(Error::Stranded { machine: name.clone(), state, count, cause });

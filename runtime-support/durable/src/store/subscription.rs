@@ -60,7 +60,7 @@ async fn poll(shared: Weak<Shared>) {
             }
             json(&watched.versions.keys().collect::<Vec<_>>())
         };
-        let sql = "SELECT pid, version FROM fromset_instance WHERE pid IN (SELECT value FROM LIST($1))";
+        let sql = "SELECT pid, version FROM fromset_instance WHERE pid IN {SELECT value FROM LIST($1)}";
         // After a failure, the next poll finds the same news.
         let rows = shared.database.read(sql, args![&pids]).await.unwrap_or_default();
         let versions: Vec<_> = rows.iter().filter_map(|row| row.pid(0).ok().zip(row.count(1).ok())).collect();

@@ -19,9 +19,8 @@ const APPEND_LOG: &str = "
     INSERT INTO fromset_log (pid, seq, effects, body)
     SELECT value->>0, CAST(value->>1 AS BIGINT), value->>2, value->>3 FROM ROWS($1)";
 const TRIM_LOG: &str = "
-    DELETE FROM fromset_log WHERE (pid, seq) IN (
-        SELECT l.pid, l.seq FROM ROWS($1) AS w
-        CROSS JOIN fromset_log AS l WHERE l.pid = w.value->>0 AND l.seq <= CAST(w.value->>1 AS BIGINT))";
+    DELETE FROM fromset_log WHERE pid IN {SELECT value->>0 FROM ROWS($1)}
+        AND seq <= (SELECT MAX(CAST(value->>1 AS BIGINT)) FROM ROWS($1) WHERE value->>0 = pid)";
 const PUT_RECEIPTS: &str = "
     INSERT INTO fromset_receipt (pid, id, at, body)
     SELECT value->>0, value->>1, CAST(value->>2 AS BIGINT), value->>3 FROM ROWS($1)";
@@ -29,8 +28,9 @@ const PUT_PARKED: &str = "
     INSERT INTO fromset_parked (pid, seq, body)
     SELECT value->>0, CAST(value->>1 AS BIGINT), value->>2 FROM ROWS($1) WHERE true
     ON CONFLICT (pid, seq) DO UPDATE SET body = excluded.body";
-const REMOVE_PARKED: &str =
-    "DELETE FROM fromset_parked WHERE (pid, seq) IN (SELECT value->>0, CAST(value->>1 AS BIGINT) FROM ROWS($1))";
+const REMOVE_PARKED: &str = "
+    DELETE FROM fromset_parked WHERE pid IN {SELECT value->>0 FROM ROWS($1)}
+        AND seq || pid IN (SELECT (value->>1) || (value->>0) FROM ROWS($1))";
 const PUT_WATCHES: &str = "
     INSERT INTO fromset_watch (needed, waiter) SELECT value->>0, value->>1 FROM ROWS($1) WHERE true
     ON CONFLICT DO NOTHING";
@@ -40,7 +40,7 @@ const PUT_ENTRIES: &str = "
         CAST(value->>6 AS BIGINT), CAST(value->>7 AS BIGINT), value->>8 FROM ROWS($1) WHERE true
     ON CONFLICT (id) DO UPDATE
     SET due = excluded.due, attempt = excluded.attempt, leases = excluded.leases, body = excluded.body";
-const REMOVE_ENTRIES: &str = "DELETE FROM fromset_outbox WHERE id IN (SELECT value FROM LIST($1))";
+const REMOVE_ENTRIES: &str = "DELETE FROM fromset_outbox WHERE id IN {SELECT value FROM LIST($1)}";
 const PUT_DEAD: &str = "
     INSERT INTO fromset_dead (id, at, body)
     SELECT value->>0, CAST(value->>1 AS BIGINT), value->>2 FROM ROWS($1) WHERE true

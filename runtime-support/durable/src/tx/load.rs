@@ -47,11 +47,11 @@ const ROWS: &str = "
         (SELECT body FROM fromset_receipt WHERE pid = w.value->>0 AND id = w.value->>1),
         (SELECT waiter FROM fromset_watch WHERE needed = w.value->>0 LIMIT 1)
     FROM ROWS($1) AS w";
-const PARKED: &str = "SELECT pid, body FROM fromset_parked WHERE pid IN (SELECT value FROM LIST($1))";
+const PARKED: &str = "SELECT pid, body FROM fromset_parked WHERE pid IN {SELECT value FROM LIST($1)}";
 const ENTRIES: &str = concat!(
     "SELECT ",
     entry_columns!(),
-    " FROM fromset_outbox WHERE id IN (SELECT value FROM LIST($1)) ORDER BY id FOR UPDATE"
+    " FROM fromset_outbox WHERE id IN {SELECT value FROM LIST($1)} ORDER BY id FOR UPDATE"
 );
 
 impl Tx<'_> {

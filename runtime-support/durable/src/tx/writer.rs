@@ -13,6 +13,7 @@ use tokio::sync::mpsc::error::TrySendError;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 
 use super::{Tx, Wants};
+use crate::db::unless_stuck;
 use crate::store::Shared;
 use crate::{Error, Result};
 
@@ -23,8 +24,8 @@ const BACKLOG: usize = 8192;
 const LANES: usize = 4;
 /// Fuller batches are cheaper than more of them, so the next starts early only if this one is slow.
 const SLOW_BATCH: Duration = Duration::from_millis(20);
-/// A batch that takes this long has lost its connection without being told.
-const STUCK_BATCH: Duration = Duration::from_secs(30);
+/// How long jobs that were set aside wait for a lane.
+const ASIDE: Duration = Duration::from_secs(10);
 const DEADLOCK_RETRIES: u32 = 3;
 
 /// The work of a job. It may run more than once, so it must act through the transaction alone.
@@ -134,8 +135,7 @@ impl Committer {
         Box::pin(async move {
             let (_lane, mut batches, mut deadlocks) = (lane, vec![batch], 0);
             while let Some(mut batch) = batches.pop() {
-                let attempt = tokio::time::timeout(STUCK_BATCH, self.attempt(&mut batch, wait)).await;
-                match attempt.unwrap_or_else(|_| Err(Error::from(sqlx::Error::PoolTimedOut).into())) {
+                match unless_stuck(self.attempt(&mut batch, wait)).await {
                     Ok(()) => batch.into_iter().for_each(|job| job.reply(Ok(()))),
                     Err(Failure::Job(_, error) | Failure::Whole(error))
                         if code(&error).is_some_and(|code| code == "40P01") && deadlocks < DEADLOCK_RETRIES =>
@@ -199,7 +199,7 @@ impl Committer {
         for jobs in aside.into_values() {
             let committer = self.clone();
             tokio::spawn(async move {
-                match tokio::time::timeout(STUCK_BATCH, committer.waiting.clone().acquire_owned()).await {
+                match tokio::time::timeout(ASIDE, committer.waiting.clone().acquire_owned()).await {
                     Ok(Ok(lane)) => committer.commit(jobs, lane, true).await,
                     _ => jobs.into_iter().for_each(|job| job.reply(Err(Error::Overloaded))),
                 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::clock::{after, millis};
 use crate::db::{Database, args, json};
-use crate::outbox::{Entry, entry_columns};
+use crate::outbox::{Entry, entry_columns, topic};
 use crate::tx::Tx;
 use crate::{DeadLetter, Error, Policy, Result};
 
@@ -19,16 +19,18 @@ const CLAIM: &str = concat!(
                 AND earlier.topic || '' IN (SELECT value FROM LIST($4)))
         ORDER BY due LIMIT $5 FOR UPDATE SKIP LOCKED)
     UPDATE fromset_outbox SET due = $6, attempt = attempt + 1, leases = leases + 1
-    WHERE id IN (SELECT id FROM picked) RETURNING ",
+    WHERE id IN {SELECT id FROM picked} RETURNING ",
     entry_columns!()
 );
 const RENEW: &str = "
-    UPDATE fromset_outbox SET due = $2 WHERE id IN (
+    WITH kept AS MATERIALIZED (
         SELECT id FROM fromset_outbox
-        WHERE (id, attempt) IN (SELECT value->>0, CAST(value->>1 AS BIGINT) FROM ROWS($1)) AND leases > 0
-        FOR UPDATE SKIP LOCKED)";
+        WHERE id IN {SELECT value->>0 FROM ROWS($1)} AND leases > 0
+            AND attempt || id IN (SELECT (value->>1) || (value->>0) FROM ROWS($1))
+        FOR UPDATE SKIP LOCKED)
+    UPDATE fromset_outbox SET due = $2 WHERE id IN {SELECT id FROM kept}";
 const CURRENT: &str =
-    concat!("SELECT ", entry_columns!(), " FROM fromset_outbox WHERE id IN (SELECT value FROM LIST($1))");
+    concat!("SELECT ", entry_columns!(), " FROM fromset_outbox WHERE id IN {SELECT value FROM LIST($1)}");
 
 pub(super) struct Claim<'a> {
     pub topic: &'a str,
@@ -75,7 +77,8 @@ impl Tx<'_> {
         let (entry, policy) = (self.held(claimed).await?, Policy::default());
         if error.is_retryable() || entry.attempt < policy.attempts {
             let due = millis(after(self.now, policy.pause(if error.is_retryable() { 1 } else { entry.attempt })));
-            self.put_entry(entry.released(due));
+            // A run stays leased, as its effect may have happened: the next claim treats it like a crash.
+            self.put_entry(if topic::is_run(&entry.topic) { Entry { due, ..entry } } else { entry.released(due) });
         } else {
             self.remove_entry(&entry.id);
             self.bury(DeadLetter::work(&entry, error, self.now));

@@ -22,6 +22,8 @@ use crate::{Error, Result, Store};
 
 /// How often to look for what other processes have left in the outbox.
 pub(crate) const POLL: Duration = Duration::from_millis(200);
+/// A claim that takes this long and finds nothing has read past many entries that wait their turn in a lane.
+const SLOW_CLAIM: Duration = Duration::from_millis(20);
 const SWEEP: Duration = Duration::from_secs(300);
 
 /// Does a store's background work: effects, lookups, timers, wake-ups and retention. Any number can share a database.
@@ -34,6 +36,8 @@ pub struct Worker {
     held: HashMap<task::Id, Held>,
     renewed: Time,
     checked: Instant,
+    /// By topic, when it may next be claimed.
+    resting: HashMap<usize, Instant>,
 }
 
 struct Held {
@@ -59,7 +63,15 @@ impl Worker {
     #[must_use]
     pub fn new(store: &Store) -> Self {
         let (topics, tasks, held) = (Topic::all(store), JoinSet::new(), HashMap::new());
-        Self { store: store.clone(), topics, tasks, held, renewed: store.now(), checked: Instant::now() }
+        Self {
+            store: store.clone(),
+            topics,
+            tasks,
+            held,
+            renewed: store.now(),
+            checked: Instant::now(),
+            resting: HashMap::new(),
+        }
     }
 
     /// Works until `shutdown` completes. Then it takes nothing new, and gives what it holds `grace` to finish.
@@ -96,6 +108,7 @@ impl Worker {
     /// If the database fails, or some work does that is not a provider's.
     pub async fn run_until_idle(&mut self) -> Result<()> {
         loop {
+            self.resting.clear();
             self.turn().await?;
             if self.held.is_empty() {
                 return Ok(());
@@ -123,15 +136,19 @@ impl Worker {
     async fn claim(&mut self, index: usize) -> Result<()> {
         let (topic, shared, now) = (&self.topics[index], &self.store.shared, self.store.now());
         let held: Vec<_> = self.held.values().filter(|it| it.topic == index).map(|it| it.id.as_str()).collect();
-        let count = topic.places.saturating_sub(held.len());
-        if count == 0 {
+        let (count, began) = (topic.places.saturating_sub(held.len()), Instant::now());
+        if count == 0 || self.resting.get(&index).is_some_and(|until| began < *until) {
             return Ok(());
         }
         let behind: Vec<_> =
             self.topics.iter().filter(|it| it.ordered && topic.ordered).map(|it| it.name.as_str()).collect();
         let until = millis(after(now, shared.limits.lease));
         let claim = Claim { topic: &topic.name, now: millis(now), until, count, held: &held, behind: &behind };
-        for entry in shared.database.claim(claim).await? {
+        let claimed = shared.database.claim(claim).await?;
+        if claimed.is_empty() && began.elapsed() > SLOW_CLAIM {
+            self.resting.insert(index, Instant::now() + (4 * began.elapsed()).min(10 * POLL));
+        }
+        for entry in claimed {
             let (stop, notice) = watch::channel(false);
             let held = Held { id: entry.id.clone(), attempt: entry.attempt, topic: index, stop };
             let work = topic.handler.handle(self.store.clone(), entry.clone(), Notice(notice));

@@ -161,6 +161,13 @@ on_both! {
         assert_eq!((&*row(&store, "Lamp/a").await.state, metric(&store, "outbox").await), ("High", 0));
     }
 
+    async fn a_lookup_is_withdrawn_when_a_newer_event_breaks_the_tie(world) {
+        let store = world.open(LAMP).await;
+        tie(&store).await;
+        store.send(command("Lamp/a", "Cut").stamp(Time::from_unix(6))).await.unwrap();
+        assert_eq!((row(&store, "Lamp/a").await.waiting, metric(&store, "outbox").await), (0, 0));
+    }
+
     async fn an_event_that_waits_too_long_is_looked_up_where_a_provider_can(world) {
         let sender = fromset_durable::provider_fn(async |run| {
             run.resync(Record::new("Delivered", Object::new()));

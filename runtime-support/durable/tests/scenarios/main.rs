@@ -29,6 +29,7 @@ mod adapters;
 mod changes;
 mod commands;
 mod early;
+mod generated;
 mod outages;
 mod puppet;
 mod recovery;

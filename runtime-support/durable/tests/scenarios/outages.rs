@@ -31,6 +31,18 @@ fn r17_while_postgres_is_down_errors_are_retryable_and_afterwards_all_goes_on() 
     });
 }
 
+#[test]
+fn r17_sqlite_goes_on_after_it_has_rolled_back_by_itself_as_it_does_when_a_write_fails() {
+    let world = World::sqlite();
+    run(async {
+        let store = world.open(JOB).await;
+        let fault = "CREATE TRIGGER fault BEFORE INSERT ON fromset_log WHEN NEW.pid = 'Job/a' BEGIN SELECT RAISE(ROLLBACK, 'x'); END";
+        store.execute(fault).await.unwrap();
+        assert!(store.send(start("Job/a")).await.unwrap_err().is_retryable());
+        assert_eq!(store.send(start("Job/b")).await.unwrap().version, 1);
+    });
+}
+
 on_both! {
     async fn r17_a_full_disk_is_a_retryable_error_and_never_an_acknowledgement(world) {
         let store = world.open(JOB).await;

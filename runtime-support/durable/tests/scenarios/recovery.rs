@@ -121,6 +121,22 @@ on_both! {
         assert_eq!(next.runs().len(), 3, "what was cut off does not wait for its lease");
     }
 
+    async fn a_worker_that_is_alive_keeps_its_run_for_longer_than_a_lease(world) {
+        let puppet = Puppet::holding(&["run"]);
+        let store = world.jobs(puppet.clone(), Policy::default().timeout(99 * HOUR)).await;
+        store.send(start("Job/a")).await.unwrap();
+        let mut worker = Worker::new(&store);
+        let call = tokio::select! { _ = worker.run_until_idle() => unreachable!(), call = puppet.next() => call };
+        world.clock.advance(HOUR);
+        // The worker renews before it claims, so the start of another run shows that it has.
+        store.send(start("Job/b")).await.unwrap();
+        let other = tokio::select! { _ = worker.run_until_idle() => unreachable!(), call = puppet.next() => call };
+        work(&store).await;
+        [call, other].into_iter().for_each(crate::puppet::Call::succeed);
+        worker.run_until_idle().await.unwrap();
+        assert_eq!(story(&store, "Job/a").await[1..], ["succeeded"]);
+    }
+
     async fn r16_the_result_of_a_worker_that_stalled_past_its_lease_is_refused(world) {
         let (stalling, other) = (Puppet::holding(&["run", "close"]), Puppet::holding(&["run"]));
         let frozen = world.builder(JOB).clock(Clock::manual(START));
