@@ -11,8 +11,7 @@ fn every_lifecycle_passes_the_proof_without_a_warning() {
     for name in ["invoice", "subscription", "payment", "refund", "workflow_job", "message", "email"] {
         let checked = sandbox().pipe(example(name), ["check", "-", "--format", "json", "--deny", "warnings"]).success();
         let proof = &serde_json::from_str::<Value>(&checked).unwrap()["machines"][0]["proof"];
-        let has_cycles = ["subscription", "refund"].contains(&name);
-        assert!(proof == "proved" || has_cycles && proof == "bounded", "{name} is {proof}");
+        assert_eq!(proof, "proved", "{name}");
     }
 }
 
