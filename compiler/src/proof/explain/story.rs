@@ -1,5 +1,7 @@
 //! A counterexample's history and delivery, in the author's own names.
 
+use std::collections::HashMap;
+
 use fromset_core::{Order, Reason, Verdict};
 
 use crate::model::{EffectId, ExprKind, FieldId, Statement, Value};
@@ -43,6 +45,7 @@ impl Story<'_> {
             arrival.index != before || arrival.reason != Reason::Applied
         };
         let odd: Vec<_> = found.delivery.iter().enumerate().filter(is_odd).collect();
+        let odd = &odd[..odd.len().min(LONGEST_LIST)];
         let happened = list(labels.clone(), |index| odd.iter().any(|(_, arrival)| arrival.index == index));
         let arrivals = found.delivery.iter().map(|it| format!("{}{}", labels[it.index], self.remark(it)));
         let delivered = list(arrivals.collect(), |place| odd.iter().any(|odd| odd.0 == place));
@@ -54,9 +57,11 @@ impl Story<'_> {
     fn labels(&self) -> Vec<String> {
         let fields = self.fields();
         let plain: Vec<_> = (0..self.found.history.len()).map(|index| self.label(index, &fields)).collect();
-        let numbered = |(index, label): (usize, &String)| {
-            let alike = |labels: &[String]| labels.iter().filter(|other| *other == label).count();
-            if alike(&plain) > 1 { format!("{label}#{}", alike(&plain[..=index])) } else { label.clone() }
+        let mut places: HashMap<&String, Vec<usize>> = HashMap::new();
+        plain.iter().enumerate().for_each(|(index, label)| places.entry(label).or_default().push(index));
+        let numbered = |(index, label): (usize, &String)| match places[label].as_slice() {
+            [_] => label.clone(),
+            alike => format!("{label}#{}", alike.partition_point(|&other| other <= index)),
         };
         plain.iter().enumerate().map(numbered).collect()
     }

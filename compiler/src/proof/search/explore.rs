@@ -1,14 +1,16 @@
 //! Every delivery of one script, breadth first, so that the first to show a fault is the shortest.
 
-use std::collections::HashSet;
-use std::hash::{BuildHasherDefault, Hasher};
+use std::collections::{HashSet, VecDeque};
+use std::hash::BuildHasherDefault;
 use std::rc::Rc;
 
 use fromset_core::Verdict;
 
 use super::deliver::{Landing, Move, Receiver, Settled};
-use super::row::{Emission, Row};
+use super::hasher::Quick;
+use super::row::Row;
 use super::script::Script;
+use super::trail::Trail;
 use super::{Budget, Spent, judge};
 use crate::model::Merge;
 use crate::proof::{Arrival, Counterexample, Fault};
@@ -51,8 +53,14 @@ impl<'a> Explorer<'a> {
     pub fn run(mut self, freedom: Freedom, budget: &mut Budget) -> (Vec<Counterexample>, Result<(), Spent>) {
         let mut seen: HashSet<_, BuildHasherDefault<Quick>> = HashSet::default();
         let mut landings = Vec::new();
-        let mut node = 0;
-        while node < self.nodes.len() && self.found.len() < self.wanted.len() {
+        let mut open = VecDeque::from([0]);
+        // Without duplicates all deliveries of a history are equally long, so the quickest way to an end will do.
+        let next = if !self.is_for_errors && matches!(freedom, Freedom::Only(_)) {
+            VecDeque::pop_back
+        } else {
+            VecDeque::pop_front
+        };
+        while let Some(node) = next(&mut open).filter(|_| self.found.len() < self.wanted.len()) {
             self.expand(node, freedom, &mut landings);
             let tried = landings.len();
             self.judge(node, &landings);
@@ -63,13 +71,13 @@ impl<'a> Explorer<'a> {
                 {
                     let receiver = Rc::new(receiver);
                     seen.insert(receiver.clone());
+                    open.push_back(self.nodes.len());
                     self.nodes.push(Node { receiver, came_by: Some((node, made)) });
                 }
             }
             if budget.spend(tried).is_err() {
                 return (self.found, Err(Spent));
             }
-            node += 1;
         }
         (self.found, Ok(()))
     }
@@ -164,7 +172,7 @@ impl<'a> Explorer<'a> {
         }
         delivery.reverse();
         let (expected, actual) = (script.last_record(), last.map_or(row, |last| last.1));
-        let effects = |row: &Row| row.emitted.iter().flatten().map(|it| Emission::clone(it)).collect();
+        let effects = |row: &Row| row.emitted.iter().flat_map(Trail::in_order).cloned().collect();
         self.found.push(Counterexample {
             fault,
             history: script.history(),
@@ -191,35 +199,5 @@ impl<'a> Explorer<'a> {
             to: after.position,
             record: made.read.map(|read| (script.records[read].standing(), script.messages[read].stamp())),
         }
-    }
-}
-
-/// The macro runs unoptimised, where the standard hasher would take most of the search's time.
-#[derive(Default)]
-struct Quick(u64);
-
-impl Hasher for Quick {
-    fn write(&mut self, bytes: &[u8]) {
-        bytes.iter().for_each(|&byte| self.write_u64(byte.into()));
-    }
-
-    fn write_u32(&mut self, word: u32) {
-        self.write_u64(word.into());
-    }
-
-    fn write_usize(&mut self, word: usize) {
-        self.write_u64(word as u64);
-    }
-
-    fn write_u128(&mut self, word: u128) {
-        self.write_u64(word as u64 ^ (word >> 64) as u64);
-    }
-
-    fn write_u64(&mut self, word: u64) {
-        self.0 = (self.0 ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
-    }
-
-    fn finish(&self) -> u64 {
-        self.0
     }
 }

@@ -1,7 +1,12 @@
 //! What is wrong with the effects of a finished delivery.
 
+use std::collections::{BTreeMap, HashMap};
+use std::hash::BuildHasherDefault;
+
+use super::hasher::Quick;
 use super::row::Row;
-use crate::model::Merge;
+use super::trail::Emission;
+use crate::model::{EffectId, Merge};
 use crate::proof::Fault;
 use crate::proof::sender::{Runs, Sender};
 
@@ -10,23 +15,28 @@ pub fn effects(record: &Row, row: &Row) -> Vec<Fault> {
     if expected == actual {
         return Vec::new();
     }
-    let mut faults = Vec::new();
-    for effect in expected.iter().map(|emission| emission.0) {
-        let [wanted, got] = [expected, actual].map(|all| all.iter().filter(|emission| emission.0 == effect).count());
-        faults.extend((got < wanted).then_some(Fault::Lost(effect)));
+    let (expected, actual) = (expected.in_order(), actual.in_order());
+    let mut missing: BTreeMap<EffectId, isize> = BTreeMap::new();
+    let mut unmatched: HashMap<&Emission, isize, BuildHasherDefault<Quick>> = HashMap::default();
+    for &emission in &expected {
+        *missing.entry(emission.0).or_default() += 1;
+        *unmatched.entry(emission).or_default() += 1;
     }
 
-    // Apart from what it emits once too often, the delivery must keep to a part of the sender's sequence.
-    let mut rest = expected.as_slice();
-    for (index, emission) in actual.iter().enumerate() {
-        let [wanted, so_far] = [expected, &actual[..index]].map(|all| all.iter().filter(|it| *it == emission).count());
-        match rest.iter().position(|next| next == emission) {
-            _ if wanted > 0 && so_far >= wanted => {}
+    // Apart from what it emits too often, the delivery must keep to a part of the sender's sequence.
+    let (mut faults, mut rest) = (Vec::new(), expected.as_slice());
+    for emission in actual {
+        let Some(missing) = missing.get_mut(&emission.0) else { continue };
+        *missing -= 1;
+        if unmatched.get_mut(emission).is_some_and(|left| std::mem::replace(left, *left - 1) <= 0) {
+            continue;
+        }
+        match rest.iter().position(|&next| next == emission) {
             Some(place) => rest = &rest[place + 1..],
-            None if expected.iter().any(|other| other.0 == emission.0) => faults.push(Fault::Reordered(emission.0)),
-            None => {}
+            None => faults.push(Fault::Reordered(emission.0)),
         }
     }
+    faults.extend(missing.into_iter().filter(|&(_, count)| count > 0).map(|(effect, _)| Fault::Lost(effect)));
     faults
 }
 

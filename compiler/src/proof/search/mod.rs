@@ -5,10 +5,12 @@
 
 mod deliver;
 mod explore;
+mod hasher;
 mod histories;
 mod judge;
 mod row;
 mod script;
+mod trail;
 
 pub(super) use judge::repeats;
 
@@ -36,7 +38,7 @@ const FURTHER: usize = 3;
 pub struct Limits {
     /// Deliveries to try in search of errors.
     pub steps: usize,
-    /// Deliveries to try in search of faults of effects, apart from those along the routes of doubts.
+    /// Likewise for faults of effects. The routes of doubts get some more, in proportion to each.
     pub effect_steps: usize,
     /// The longest history that is listed.
     pub events: usize,
@@ -44,7 +46,7 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { steps: 400_000, effect_steps: 8_000, events: Settled::WINDOW }
+        Self { steps: 1_000_000, effect_steps: 16_000, events: Settled::WINDOW }
     }
 }
 
@@ -86,7 +88,7 @@ pub fn for_effects(sender: &Sender, doubts: &Doubts, limits: Limits) -> Vec<Coun
     }
     let mut search = Search::new(sender, doubts.effects.iter().map(|(fault, doubt)| (*fault, doubt)).collect(), true);
     let mut histories = Histories::new(sender, true);
-    let mut budget = Budget(limits.steps / 4);
+    let mut budget = Budget(4 * limits.effect_steps);
     // One route for each fault comes first, so that a fault with many does not use up the budget.
     let mut turns = BTreeMap::new();
     let mut routes: Vec<_> =

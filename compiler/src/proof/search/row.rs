@@ -7,8 +7,9 @@ use fromset_core::Reason;
 use fromset_core::merge::{Contest, contest};
 
 use super::script::Message;
+use super::trail::Trail;
 use crate::matrix::PositionId;
-use crate::model::{BinaryOp, EffectId, EventId, FieldId, Machine, Merge, Statement, Value};
+use crate::model::{BinaryOp, EventId, FieldId, Machine, Merge, Statement, Value};
 use crate::proof::Standing;
 use crate::proof::counterexample::first_value;
 use crate::proof::sender::{Runs, Sender};
@@ -22,10 +23,8 @@ pub struct Row {
     /// The fields that have been written, sorted.
     slots: Vec<Rc<Slot>>,
     /// `None` where effects are not followed.
-    pub emitted: Option<Vec<Rc<Emission>>>,
+    pub emitted: Option<Trail>,
 }
-
-pub type Emission = (EffectId, Vec<Value>);
 
 #[derive(PartialEq, Eq, Hash)]
 struct Slot {
@@ -53,7 +52,7 @@ impl Row {
             as_of: 0,
             moved_by: None,
             slots: Vec::new(),
-            emitted: Some(Vec::new()),
+            emitted: Some(Trail::default()),
         }
     }
 
@@ -106,7 +105,7 @@ impl Row {
                     if self.emitted.is_some() =>
                 {
                     let args = args.iter().map(|arg| message.eval(sender, arg, Some(self)).unwrap_or(Value::None));
-                    let emission = Rc::new((*effect, args.collect()));
+                    let emission = (*effect, args.collect());
                     self.emitted.get_or_insert_default().push(emission);
                 }
                 _ => {}

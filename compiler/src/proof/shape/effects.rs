@@ -76,7 +76,8 @@ fn shortcuts<'c>(sender: &Sender, classes: &'c [Class]) -> Vec<Shortcut<'c>> {
             add(class.overtakes_at.clone(), false, None);
         }
         add(class.looks_up_at.clone(), true, None);
-        if let Some(rival) = classes.iter().find(|rival| can_tie(sender, class, rival)) {
+        let writes = sender.writes(class.runs).next().is_some();
+        if let Some(rival) = classes.iter().take_while(|_| writes).find(|rival| can_tie(sender, class, rival)) {
             let mut starts: Vec<_> = class.early.iter().chain(&class.late).flat_map(|(_, at)| at).copied().collect();
             starts.sort_unstable();
             starts.dedup();
@@ -92,11 +93,12 @@ fn can_tie(sender: &Sender, a: &Class, b: &Class) -> bool {
     let (first, second) = (a.kind.event, b.kind.event);
     let mut by_order =
         sender.writes(a.runs).filter(|it| matches!(machine[it.0].merge, Some(Merge::Latest | Merge::Earliest)));
+    let can_swap = || matrix.can_follow(first, second) && matrix.can_follow(second, first);
     machine.order != Order::ByVersion
+        && (first == second || can_swap())
         && by_order.any(|(field, value)| {
             let is_echo = first == second && b.is_echo && reads_stamp(value) && !machine.order.has_stamps();
-            sender.writes(b.runs).any(|write| write.0 == field)
-                && (is_echo || matrix.can_follow(first, second) && matrix.can_follow(second, first))
+            sender.writes(b.runs).any(|write| write.0 == field) && (is_echo || can_swap())
         })
 }
 
