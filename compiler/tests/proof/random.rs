@@ -3,12 +3,12 @@
 //! Whatever brute force finds, the proof must find, in a history no longer. Whatever the proof finds must replay.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 
+use fromset_compiler::diagnostic::Diagnostic;
 use fromset_compiler::interpret::Interpreter;
 use fromset_compiler::proof::{Fault, Limits, Proof, examine};
 use fromset_compiler::source::Source;
-use test_support::random::{Delivery, Machine, Options};
+use test_support::random::{Delivery, Expr, Machine, Options};
 
 use crate::brute_force::BruteForce;
 use crate::{compile, rendered, replay};
@@ -16,7 +16,7 @@ use crate::{compile, rendered, replay};
 const MODES: [Delivery; 3] = [Delivery::Unordered, Delivery::ByTime, Delivery::ByVersion];
 
 /// Gives how often each word and each code came up.
-fn compare(seeds: Range<u64>, steps: usize) -> BTreeMap<&'static str, usize> {
+fn compare(seeds: impl IntoIterator<Item = u64>, steps: usize) -> BTreeMap<&'static str, usize> {
     let (mut tally, mut misses) = (BTreeMap::new(), Vec::new());
     for seed in seeds {
         let mixed = Options::mixed(MODES[seed as usize % 3], seed);
@@ -32,6 +32,8 @@ fn compare(seeds: Range<u64>, steps: usize) -> BTreeMap<&'static str, usize> {
         let context = || format!("{machine}\n{}\n{:?}", rendered(&findings.diagnostics, &source), findings.proof);
         let has_errors = findings.counterexamples.iter().any(|found| Fault::ERRORS.contains(&found.fault));
         assert_eq!(findings.proof == Proof::Failed, has_errors, "{}", context());
+        let has_help = |diagnostic: &Diagnostic| diagnostic.notes.iter().any(|(title, _)| *title == "help");
+        assert!(findings.diagnostics.iter().all(has_help), "{}", context());
         assert!(!(has_errors && findings.is_by_shape), "{}", context());
         for found in &findings.counterexamples {
             replay::assert_is_real(&compiled, found, source.text());
@@ -67,6 +69,11 @@ fn agrees_with_brute_force_on_a_thousand_machines() {
 }
 
 #[test]
+fn finds_the_faults_that_need_two_values_to_be_equal() {
+    compare([3198, 3270, 3690, 4689, 5560, 5721], 5000);
+}
+
+#[test]
 #[ignore = "takes minutes"]
 fn agrees_with_a_deeper_brute_force_on_many_more() {
     let tally = compare(1000..6000, 5000);
@@ -83,8 +90,7 @@ fn guards_on_the_row_are_never_proved_and_arithmetic_gives_no_false_counterexamp
         let compiled = compile(&source);
         let findings = examine(&compiled, &source, Limits { steps: 4000, effect_steps: 1000, events: 3 });
         findings.counterexamples.iter().for_each(|found| replay::assert_is_real(&compiled, found, source.text()));
-        let reads_row =
-            machine.rules.iter().flat_map(|rule| &rule.guard).any(|guard| guard.left != test_support::random::Expr::N);
+        let reads_row = machine.rules.iter().flat_map(|rule| &rule.guard).any(|guard| guard.left != Expr::N);
         assert_eq!(
             matches!(findings.proof, Proof::Unproven(_)),
             reads_row && findings.proof != Proof::Failed,

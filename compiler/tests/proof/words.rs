@@ -95,6 +95,11 @@ fn guards_that_exclude_each_other_never_hold_together() {
         ("event.n < event.limit", "event.n >= event.limit", "event.n != event.limit"),
         (r#"event.tag == Some("a")"#, "event.tag.is_none()", "event.tag.is_some()"),
         ("ours(event.tag)", "!ours(event.tag)", "event.n == 77"),
+        (
+            r#"event.n > 10 && event.limit < 50 && event.tag == Some("a")"#,
+            "event.n < 5 || event.limit > 90",
+            "event.n < 12",
+        ),
     ] {
         assert_eq!(guarded(first, second), Proof::Proved, "{first}, {second}");
         assert_eq!(guarded(first, overlapping), Proof::Failed, "{first}, {overlapping}");
@@ -102,6 +107,18 @@ fn guards_that_exclude_each_other_never_hold_together() {
     // They overlap at 143 alone, which is near no constant.
     let (first, second) = ("event.n % 13 == 0 && event.n > 0", "event.n % 11 == 0");
     assert_eq!(guarded(first, second), Proof::Unproven(first.to_owned()));
+}
+
+#[test]
+fn a_lookup_does_not_hide_a_fault_when_tied_values_can_be_equal() {
+    let body = "initial state A; state B, C; event Go, Set(n: u8); data n: u8 latest;
+        on Go from A -> A { n = 3; } on Set from A -> B { n = event.n; }
+        on Go from B -> C { n = 3; }";
+    let findings = findings(&machine("unordered", body));
+    let found = findings.counterexamples.iter().find(|found| found.fault == Fault::Diverges).unwrap();
+    assert_eq!(found.history.len(), 2);
+    let values: Vec<_> = found.history.iter().flat_map(|it| &it.payload).map(ToString::to_string).collect();
+    assert_eq!(values, ["3"]);
 }
 
 #[test]
@@ -144,6 +161,16 @@ fn what_history_decides_is_unproven() {
     let body = "initial state On { initial state Low; state High; history state Last -> Low; } state Off;
         event Up, Stop, Start; on Up from Low -> High; on Stop from On -> Off; on Start from Off -> Last;";
     assert!(matches!(outcome(&machine("unordered by version", body)).0, Proof::Unproven(_)));
+}
+
+#[test]
+fn a_sum_that_two_regions_add_to_is_unproven() {
+    let body = "initial parallel state Open { state L { initial state L1; state L2; } state R { initial state R1; state R2; } }
+        event Go; data count: u8 sum; on Go from L1 -> L2 { count += 1; } on Go from R1 -> R2 { count += 1; }";
+    assert_eq!(
+        analyse(&Source::new("m.fsm", machine("unordered", body))).machines[0].proof.clone().unwrap(),
+        Proof::Unproven("count".to_owned())
+    );
 }
 
 #[test]

@@ -92,8 +92,8 @@ fn wrong_read(sender: &Sender, field: FieldId, statement: &Statement) -> Option<
 /// Two writes of one delivery tie with each other, and nothing could ever order them.
 fn written_twice(sender: &Sender, field: FieldId, statement: &Statement, before: &[Statement]) -> Option<Diagnostic> {
     let declared = &sender.machine[field];
-    let ties = sender.is_shared(field) && matches!(declared.merge, Some(Merge::Latest | Merge::Earliest));
-    let first = before.iter().find(|earlier| ties && earlier.field() == Some(field))?;
+
+    let first = before.iter().find(|earlier| sender.can_tie(field) && earlier.field() == Some(field))?;
     let message = format!("one event writes `{}` twice, with one stamp", declared.name);
     Some(error(message, statement.span(), &declared.name).related(first.span(), "the first write").help("keep one"))
 }

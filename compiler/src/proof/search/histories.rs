@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::{Budget, Spent};
 use crate::matrix::{Decision, PositionId};
-use crate::model::Merge;
+
 use crate::proof::sender::{Sender, Step};
 use crate::proof::shape::Leg;
 
@@ -78,9 +78,9 @@ impl<'a> Histories<'a> {
     /// Where no stamp is read, a further round moves the row as a duplicate of the first would. Its values matter only
     /// if they are lost, and one round that is lost beside one that is not shows that.
     fn useful_repeats(&self, step: Step) -> Option<usize> {
-        let merges: Vec<_> = self.sender.writes(step.runs).map(|(field, _)| self.sender.machine[field].merge).collect();
-        let is_ordered = merges.iter().any(|merge| matches!(merge, Some(Merge::Latest | Merge::Earliest)));
-        (!self.reads_stamps && !is_ordered).then_some(if self.follows_effects || !merges.is_empty() { 2 } else { 1 })
+        let fields: Vec<_> = self.sender.writes(step.runs).map(|(field, _)| field).collect();
+        let is_ordered = fields.iter().any(|&field| self.sender.can_tie(field));
+        (!self.reads_stamps && !is_ordered).then_some(if self.follows_effects || !fields.is_empty() { 2 } else { 1 })
     }
 
     /// The shortest history along a route, and the places in it of the steps that the route names.

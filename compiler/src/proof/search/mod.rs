@@ -8,6 +8,7 @@ mod explore;
 mod hasher;
 mod histories;
 mod judge;
+mod payloads;
 mod row;
 mod script;
 mod trail;
@@ -19,14 +20,15 @@ use std::collections::BTreeMap;
 
 use fromset_core::{Order, Verdict};
 
-use super::sender::{Sender, Step};
+use super::sender::{Sender, Step, intern};
 use super::shape::{Doubt, Doubts};
 use super::{Counterexample, Fault};
-use crate::model::{Ending, EventId, Merge};
+use crate::model::{Ending, EventId};
 use deliver::Settled;
 use explore::{Explorer, Freedom};
 use histories::Histories;
-use script::{Payloads, Script};
+use payloads::Payloads;
+use script::Script;
 
 /// A history up to this long has few enough deliveries to try them all for the shortest.
 const SHORT: usize = 6;
@@ -133,9 +135,9 @@ impl<'a> Search<'a> {
 
     fn has_ties(&self, histories: &Histories) -> bool {
         let machine = self.sender.machine;
-        let mut merges = machine.fields.iter().map(|field| field.merge);
+
         machine.order == Order::ByTime
-            && (histories.reads_stamps || merges.any(|merge| matches!(merge, Some(Merge::Latest | Merge::Earliest))))
+            && (histories.reads_stamps || machine.fields.iter().any(|field| self.sender.can_tie(field.id)))
     }
 
     fn probe(
@@ -250,7 +252,8 @@ impl<'a> Search<'a> {
         wanted: &[Fault],
         budget: &mut Budget,
     ) -> Result<(), Spent> {
-        for payloads in self.payloads(history) {
+        let has_ties = self.sender.machine.order == Order::Unordered || (1..history.len()).any(is_tied);
+        for payloads in self.payloads(history, has_ties) {
             budget.spend(history.len() * if matches!(payloads, Payloads::Outlier { .. }) { 8 } else { 2 })?;
             let Some(script) = Script::new(self.sender, history, is_tied, payloads) else {
                 if payloads == Payloads::Distinct {
@@ -274,26 +277,23 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    fn payloads(&self, history: &[Step]) -> Vec<Payloads> {
+    fn payloads(&self, history: &[Step], has_ties: bool) -> Vec<Payloads> {
         let (sender, mut all) = (self.sender, vec![Payloads::Distinct]);
-        if !self.is_for_errors() {
-            return all;
-        }
-        let mut ordered_writes = 0;
+        let mut tying = Vec::new();
         for (index, step) in history.iter().enumerate().filter(|(_, step)| !step.is_echo) {
-            for (field, _) in sender.writes(step.runs) {
-                ordered_writes +=
-                    usize::from(matches!(sender.machine[field].merge, Some(Merge::Latest | Merge::Earliest)));
-                if step.kind.is_some_and(|kind| self.can_be_dropped[kind.event.index()]) {
-                    all.extend([Ordering::Greater, Ordering::Less].map(|side| Payloads::Outlier {
-                        index,
-                        field,
-                        side,
-                    }));
-                }
+            if has_ties && sender.writes(step.runs).any(|(field, _)| sender.can_tie(field)) {
+                tying.push((index, step.kind));
+            }
+            if self.is_for_errors() && step.kind.is_some_and(|kind| self.can_be_dropped[kind.event.index()]) {
+                let outliers = |(field, _)| {
+                    [Ordering::Greater, Ordering::Less].map(|side| Payloads::Outlier { index, field, side })
+                };
+                all.extend(sender.writes(step.runs).flat_map(outliers));
             }
         }
-        all.extend((ordered_writes > 1 && sender.machine.order != Order::ByVersion).then_some(Payloads::Alike));
+        let mut kinds = Vec::new();
+        let models = tying.iter().filter(|(_, kind)| tying.len() > 1 && kinds.len() == intern(&mut kinds, *kind));
+        all.extend(models.take(SHORT).map(|&(index, _)| Payloads::Like(index)));
         all
     }
 }

@@ -1,13 +1,12 @@
 //! One history with real payloads and stamps, and the sender's record after each of its steps.
 
-use std::cmp::Ordering;
-
 use fromset_core::{Order, Reason, Stamp, Time};
 
+use super::payloads::Payloads;
 use super::row::{Row, Ties};
-use crate::model::{Expr, ExprKind, FieldId, Merge, Value};
+use crate::model::{Expr, ExprKind, Value};
 use crate::proof::Happening;
-use crate::proof::sender::{Filling, Kind, Sender, Step};
+use crate::proof::sender::{Sender, Step};
 
 pub struct Script<'a> {
     pub sender: &'a Sender<'a>,
@@ -24,22 +23,9 @@ pub struct Message<'a> {
     pub is_local: bool,
     /// Its place among the history's stamps, from 1. It is its time and its version too.
     pub rank: u32,
-    payload: Vec<Value>,
-    witness: &'a [Value],
-}
-
-/// How payloads are chosen. Which write wins a field is all that values decide, so a few choices show every outcome.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Payloads {
-    Distinct,
-    /// Equal values need no `lookup` to break their tie.
-    Alike,
-    /// One message's write stands out from all others on this side, so that it is missed if it is lost.
-    Outlier {
-        index: usize,
-        field: FieldId,
-        side: Ordering,
-    },
+    pub payload: Vec<Value>,
+    /// What its case's guards read.
+    pub witness: &'a [Value],
 }
 
 impl<'a> Script<'a> {
@@ -54,23 +40,22 @@ impl<'a> Script<'a> {
         for (index, step) in history.iter().enumerate().rev() {
             next_local[index] = if sender.is_local(step) { index } else { next_local[index + 1] };
         }
-        let mut script = Self { sender, messages: Vec::new(), records: Vec::new(), next_local };
-        for (index, &step) in history.iter().enumerate() {
-            let (before, is_local) = (script.messages.last(), sender.is_local(&step));
-            let rank = before.map_or(1, |before| before.rank + u32::from(!is_local && !is_tied(index)));
-            let blank = Message { step, is_local, rank, payload: Vec::new(), witness: &[] };
-            let message = match (before, step.kind) {
-                (Some(before), _) if step.is_echo => Message { step, rank, ..before.clone() },
-                (_, Some(kind)) => fill(sender, blank, kind, index, payloads)?,
-                (_, None) => blank,
-            };
-            let mut record = script.records.last().cloned().unwrap_or_else(|| Row::new(sender));
-            record.position = step.to;
-            record.run(sender, &message, step.runs, Ties::InOrder, true).ok()?;
-            script.messages.push(message);
-            script.records.push(record);
-        }
-        Some(script)
+        let mut rank = 0;
+        let blank = |(index, &step): (usize, &Step)| {
+            let is_local = sender.is_local(&step);
+            rank += u32::from(index == 0 || !is_local && !is_tied(index));
+            Message { step, is_local, rank, payload: Vec::new(), witness: &[] }
+        };
+        let mut messages: Vec<_> = history.iter().enumerate().map(blank).collect();
+        payloads.fill(sender, &mut messages)?;
+
+        let mut record = Row::new(sender);
+        let record_after = |message: &Message| {
+            record.position = message.step.to;
+            record.run(sender, message, message.step.runs, Ties::InOrder, true).ok().map(|()| record.clone())
+        };
+        let records = messages.iter().map(record_after).collect::<Option<_>>()?;
+        Some(Self { sender, messages, records, next_local })
     }
 
     pub fn last_record(&self) -> &Row {
@@ -90,49 +75,6 @@ impl<'a> Script<'a> {
         };
         self.messages.iter().map(happening).collect()
     }
-}
-
-fn fill<'a>(
-    sender: &'a Sender,
-    blank: Message<'a>,
-    kind: Kind,
-    index: usize,
-    payloads: Payloads,
-) -> Option<Message<'a>> {
-    let (cases, runs) = (&sender.cases[kind.event.index()], blank.step.runs);
-    let witnesses = &cases.cases[kind.case].witnesses;
-    let nth = if payloads == Payloads::Alike { 0 } else { index };
-    // The first few witnesses are the plain ones.
-    let witnesses = witnesses.iter().cycle().skip(nth % witnesses.len().clamp(1, 4)).take(witnesses.len());
-    let fillings = [Filling::Nth(nth)].into_iter().chain(Filling::EXTREMES);
-    let filled = witnesses.flat_map(|witness| fillings.clone().map(move |filling| (witness, filling))).map(
-        |(witness, filling)| Message {
-            payload: cases.payload(&sender.machine[kind.event], witness, filling),
-            witness,
-            ..blank.clone()
-        },
-    );
-    let sound = filled.filter(|message| {
-        let mut values = sender.statements(runs).flat_map(|statement| statement.exprs());
-        values.all(|value| {
-            value.reads_beyond_event(sender.machine).is_some() || message.eval(sender, value, None).is_ok()
-        })
-    });
-
-    // To add nothing to a sum would hide that it is added twice.
-    let adds_nothing = |message: &Message, (field, value): (FieldId, &Expr)| {
-        sender.machine[field].merge == Some(Merge::Sum)
-            && message.eval(sender, value, None) == Ok(Value::default_of(&value.ty))
-    };
-    let plain = || {
-        let telling = sound.clone().find(|message| !sender.writes(runs).any(|write| adds_nothing(message, write)));
-        telling.or_else(|| sound.clone().next())
-    };
-    let Payloads::Outlier { index: outlier, field, side } = payloads else { return plain() };
-    let Some((_, written)) = sender.writes(runs).find(|write| write.0 == field) else { return plain() };
-    let side = if index == outlier { side } else { side.reverse() };
-    let valued = sound.filter_map(|message| Some((message.eval(sender, written, None).ok()?, message)));
-    valued.reduce(|best, next| if next.0.compare(&best.0) == Some(side) { next } else { best }).map(|best| best.1)
 }
 
 impl Message<'_> {

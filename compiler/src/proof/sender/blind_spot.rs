@@ -2,7 +2,7 @@
 
 use super::Sender;
 use crate::matrix::Test;
-use crate::model::{Expr, ExprKind, Statement, Trigger};
+use crate::model::{Expr, ExprKind, Merge, Statement, Trigger};
 use crate::source::Span;
 
 pub struct BlindSpot {
@@ -20,7 +20,7 @@ impl Sender<'_> {
     /// The first thing that keeps some histories out of the proof's sight.
     pub fn blind_spot(&self) -> Option<BlindSpot> {
         let too_many = || self.unsampled_guard().filter(|_| self.cases.iter().any(|cases| cases.is_partial));
-        self.open_test().or_else(|| self.unseen_write()).or_else(too_many)
+        self.open_test().or_else(|| self.unseen_write()).or_else(|| self.double_count()).or_else(too_many)
     }
 
     /// A guard with a case that the search cannot try, for want of a payload.
@@ -69,6 +69,32 @@ impl Sender<'_> {
             ),
         };
         BlindSpot { name: guard.text.clone(), span: guard.span, cause, help, subject }
+    }
+
+    /// An event that fires a rule in each of two regions adds twice, but only once if it is late.
+    fn double_count(&self) -> Option<BlindSpot> {
+        let machine = self.machine;
+        let is_sum = |it: &&Statement| {
+            it.field().is_some_and(|field| self.is_shared(field) && machine[field].merge == Some(Merge::Sum))
+        };
+        self.rules.iter().filter(|rules| machine.is_chart && rules.len() > 1).find_map(|rules| {
+            let statement = rules.iter().flat_map(|rule| &rule.block).find(is_sum)?;
+            let rule_at = |&leaf| {
+                machine.lineage(leaf).find_map(|state| rules.iter().position(|rule| rule.from.contains(&state)))
+            };
+            self.matrix.written.positions.iter().find(|position| {
+                let mut fired = position.leaves.iter().filter_map(rule_at);
+                fired.next().is_some_and(|first| fired.any(|other| other != first))
+            })?;
+            let name = &machine[statement.field()?].name;
+            Some(BlindSpot {
+                name: name.clone(),
+                span: statement.span(),
+                cause: "is added to by one event in several regions",
+                help: "count it with an event that only one region takes",
+                subject: name.clone(),
+            })
+        })
     }
 
     /// The matrix shows neither the blocks of timers nor those of raised events.

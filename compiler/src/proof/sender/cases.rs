@@ -7,8 +7,8 @@ use std::collections::HashMap;
 
 use fromset_core::Reason;
 
-use super::values::{Filling, around};
-use crate::model::{BinaryOp, Event, Expr, ExprKind, Machine, Method, Type, UnaryOp, Value};
+use super::values::{Filling, around, thin_out};
+use crate::model::{BinaryOp, Event, Expr, ExprKind, Machine, Method, Param, Type, UnaryOp, Value};
 
 /// Payloads to try for one event.
 const TRIALS: usize = 2048;
@@ -40,8 +40,14 @@ impl<'a> Cases<'a> {
     pub fn new(machine: &Machine, guards: Vec<&'a Expr>) -> Self {
         let (mut inputs, mut constants) = (Vec::new(), Vec::new());
         guards.iter().for_each(|guard| gather(machine, guard, &mut inputs, &mut constants));
-        let pools: Vec<Vec<Value>> = inputs.iter().map(|input| around(&constants, &input.ty)).collect();
-        let combinations = pools.iter().fold(1_usize, |product, pool| product.saturating_mul(pool.len()));
+        let mut pools: Vec<Vec<Value>> = inputs.iter().map(|input| around(&constants, &input.ty)).collect();
+        let count =
+            |pools: &[Vec<Value>]| pools.iter().fold(1_usize, |product, pool| product.saturating_mul(pool.len()));
+        let is_crowded = count(&pools) > TRIALS;
+        if is_crowded {
+            pools.iter_mut().for_each(|pool| thin_out(pool, &constants));
+        }
+        let combinations = count(&pools);
         let mut all = Self { guards, inputs, cases: Vec::new(), inexact: None, is_partial: false };
 
         let mut known = HashMap::new();
@@ -58,7 +64,7 @@ impl<'a> Cases<'a> {
             }
         }
 
-        let are_few = all.inputs.len() <= 2;
+        let are_few = all.inputs.len() <= 2 && !is_crowded;
         let is_covered = |guard: &Expr| combinations <= TRIALS && is_plain(guard, are_few);
         let inexact: Vec<usize> = (0..all.guards.len()).filter(|&index| !is_covered(all.guards[index])).collect();
         all.suppose(&mut known, &inexact);
@@ -101,7 +107,7 @@ impl<'a> Cases<'a> {
 
     /// A whole payload: the witness, and `filling` for the fields that no guard reads.
     pub fn payload(&self, event: &Event, witness: &[Value], filling: Filling) -> Vec<Value> {
-        let field = |(index, param): (usize, &crate::model::Param)| {
+        let field = |(index, param): (usize, &Param)| {
             let input = self.inputs.iter().position(|input| input.kind == ExprKind::Payload(index));
             input.map_or_else(|| filling.value(&param.ty), |input| witness[input].clone())
         };

@@ -12,7 +12,7 @@ use fromset_core::{Reason, Verdict};
 
 use crate::diagnostic::Code;
 use crate::matrix::{Alternative, Apply, ByStamp, Decision, Matrix, PositionId, Test};
-use crate::model::{EventId, Expr, ExprKind, FieldId, Machine, Rule, RuleId, Statement, Trigger};
+use crate::model::{EventId, Expr, ExprKind, FieldId, Machine, Merge, Rule, RuleId, Statement, Trigger};
 
 pub struct Sender<'a> {
     pub machine: &'a Machine,
@@ -243,6 +243,11 @@ impl<'a> Sender<'a> {
 
     pub fn is_shared(&self, field: FieldId) -> bool {
         self.is_shared[field.index()]
+    }
+
+    /// Whether writes to the field go by their order, so that two can tie.
+    pub fn can_tie(&self, field: FieldId) -> bool {
+        self.is_shared(field) && matches!(self.machine[field].merge, Some(Merge::Latest | Merge::Earliest))
     }
 
     /// The first part of an expression that reads a field which is not local.

@@ -1,5 +1,6 @@
 //! Real values for payloads: ordinary ones, extreme ones, and those around a guard's constants.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use fromset_core::Time;
@@ -63,10 +64,26 @@ pub fn around(constants: &[Value], ty: &Type) -> Vec<Value> {
         values.extend(around(constants, inner).into_iter().map(|value| Value::Some(Box::new(value))));
     }
     values.extend(constants.iter().flat_map(|constant| [0, 1, -1, 2, -2].map(|by| beside(constant, by, ty))).flatten());
+    if let Type::Int(int) = ty {
+        values.extend([0, 1, -1, 2, -2].into_iter().filter_map(|small| integer(small, *int)));
+    }
     values.extend(Filling::EXTREMES.map(|filling| filling.value(ty)));
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     values.retain(|value| seen.insert(value.clone()));
     values
+}
+
+/// Keeps one of each group of values that no comparison with a constant can tell apart.
+pub fn thin_out(values: &mut Vec<Value>, constants: &[Value]) {
+    fn innermost(value: &Value, depth: usize) -> (&Value, usize) {
+        if let Value::Some(inner) = value { innermost(inner, depth + 1) } else { (value, depth) }
+    }
+    let mut seen = HashSet::new();
+    values.retain(|value| {
+        let (value, depth) = innermost(value, 0);
+        let orders: Vec<_> = constants.iter().map(|constant| value.compare(innermost(constant, 0).0)).collect();
+        seen.insert((depth, *value == Value::None, value.is_true(), orders))
+    });
 }
 
 fn beside(constant: &Value, by: i8, ty: &Type) -> Option<Value> {

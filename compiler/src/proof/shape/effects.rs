@@ -5,7 +5,7 @@ use fromset_core::Order;
 use super::class::{Class, Survey};
 use super::{Doubt, Doubts, Leg};
 use crate::matrix::{PositionId, PositionSet};
-use crate::model::{ExprKind, Merge};
+use crate::model::ExprKind;
 use crate::proof::sender::{Runs, Sender, reads_stamp};
 use crate::proof::{Fault, search};
 
@@ -77,7 +77,7 @@ fn shortcuts<'c>(sender: &Sender, classes: &'c [Class]) -> Vec<Shortcut<'c>> {
         }
         add(class.looks_up_at.clone(), true, None);
         let writes = sender.writes(class.runs).next().is_some();
-        if let Some(rival) = classes.iter().take_while(|_| writes).find(|rival| can_tie(sender, class, rival)) {
+        if let Some(rival) = classes.iter().take_while(|_| writes).find(|rival| can_clash(sender, class, rival)) {
             let mut starts: Vec<_> = class.early.iter().chain(&class.late).flat_map(|(_, at)| at).copied().collect();
             starts.sort_unstable();
             starts.dedup();
@@ -88,11 +88,10 @@ fn shortcuts<'c>(sender: &Sender, classes: &'c [Class]) -> Vec<Shortcut<'c>> {
 }
 
 /// Whether two different values can meet in a field with nothing to order them.
-fn can_tie(sender: &Sender, a: &Class, b: &Class) -> bool {
+fn can_clash(sender: &Sender, a: &Class, b: &Class) -> bool {
     let (machine, matrix) = (sender.machine, sender.matrix);
     let (first, second) = (a.kind.event, b.kind.event);
-    let mut by_order =
-        sender.writes(a.runs).filter(|it| matches!(machine[it.0].merge, Some(Merge::Latest | Merge::Earliest)));
+    let mut by_order = sender.writes(a.runs).filter(|it| sender.can_tie(it.0));
     let can_swap = || matrix.can_follow(first, second) && matrix.can_follow(second, first);
     machine.order != Order::ByVersion
         && (first == second || can_swap())

@@ -1,0 +1,120 @@
+//! Real payloads for a history.
+//!
+//! Beyond an event's case, its values decide only whether two tied writes differ, and whether a lost write is missed.
+//! So a few choices stand for all.
+
+use std::cmp::Ordering;
+
+use super::script::Message;
+use crate::model::{Expr, ExprKind, FieldId, Merge, Value};
+use crate::proof::sender::{Filling, Sender};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Payloads {
+    Distinct,
+    /// Writes to `latest` and `earliest` fields agree with this message's, so that no `lookup` puts the row right.
+    Like(usize),
+    /// One message's write stands out from all others on this side, so that it is missed if it is lost.
+    Outlier {
+        index: usize,
+        field: FieldId,
+        side: Ordering,
+    },
+}
+
+impl Payloads {
+    /// Fills in every message. It fails if all payloads of one overflow.
+    pub fn fill<'a>(self, sender: &'a Sender, messages: &mut [Message<'a>]) -> Option<()> {
+        let is_own = |message: &Message| message.step.kind.is_some() && !message.step.is_echo;
+        for (index, message) in messages.iter_mut().enumerate().filter(|(_, message)| is_own(message)) {
+            *message = self.choose(sender, message, index)?;
+        }
+        if let Self::Like(first) = self {
+            let mut models = Vec::new();
+            for index in (first..messages.len()).chain(0..first) {
+                if is_own(&messages[index]) {
+                    imitate(sender, &mut messages[index], &mut models);
+                }
+            }
+        }
+        for index in 1..messages.len() {
+            if messages[index].step.is_echo {
+                messages[index] =
+                    Message { step: messages[index].step, rank: messages[index].rank, ..messages[index - 1].clone() };
+            }
+        }
+        Some(())
+    }
+
+    fn choose<'a>(self, sender: &'a Sender, blank: &Message<'a>, index: usize) -> Option<Message<'a>> {
+        let (kind, runs) = (blank.step.kind?, blank.step.runs);
+        let cases = &sender.cases[kind.event.index()];
+        let all = &cases.cases[kind.case].witnesses;
+        // The first few witnesses are the plain ones, and the last is extreme.
+        let witnesses = all.iter().cycle().skip(index % all.len().saturating_sub(1).clamp(1, 3)).take(all.len());
+        let fillings = [Filling::Nth(index)].into_iter().chain(Filling::EXTREMES);
+        let filled = |(witness, filling): (&'a Vec<Value>, Filling)| Message {
+            payload: cases.payload(&sender.machine[kind.event], witness, filling),
+            witness,
+            ..blank.clone()
+        };
+        let choices = witnesses.flat_map(|witness| fillings.clone().map(move |filling| (witness, filling))).map(filled);
+        let mut sound = choices.filter(|message| is_sound(sender, message));
+
+        if let Self::Outlier { index: outlier, field, side } = self
+            && let Some((_, written)) = sender.writes(runs).find(|write| write.0 == field)
+        {
+            let side = if index == outlier { side } else { side.reverse() };
+            let valued = sound.filter_map(|message| Some((message.eval(sender, written, None).ok()?, message)));
+            let furthest = valued.reduce(|best, next| if next.0.compare(&best.0) == Some(side) { next } else { best });
+            return furthest.map(|(_, message)| message);
+        }
+        // To add nothing to a sum would hide that it is added twice.
+        let adds_something = |message: &Message| {
+            let mut sums = sender.writes(runs).filter(|write| sender.machine[write.0].merge == Some(Merge::Sum));
+            sums.all(|(_, value)| message.eval(sender, value, None) != Ok(Value::default_of(&value.ty)))
+        };
+        sound.clone().find(adds_something).or_else(|| sound.next())
+    }
+}
+
+/// Whether nothing that it works out from its payload overflows.
+fn is_sound(sender: &Sender, message: &Message) -> bool {
+    let mut values = sender.statements(message.step.runs).flat_map(|statement| statement.exprs());
+    values.all(|value| value.reads_beyond_event(sender.machine).is_some() || message.eval(sender, value, None).is_ok())
+}
+
+/// Makes the message write what the first writer of each field wrote, as far as its case allows.
+fn imitate<'a>(sender: &'a Sender, message: &mut Message<'a>, models: &mut Vec<(FieldId, &'a Expr, Message<'a>)>) {
+    let Some(cases) = message.step.kind.map(|kind| &sender.cases[kind.event.index()]) else { return };
+    let answers =
+        |message: &Message| cases.guards.iter().map(|guard| message.eval(sender, guard, None)).collect::<Vec<_>>();
+    for (field, value) in sender.writes(message.step.runs).filter(|write| sender.can_tie(write.0)) {
+        let Some((_, models_value, model)) = models.iter().find(|model| model.0 == field) else {
+            models.push((field, value, message.clone()));
+            continue;
+        };
+        let mut changed = message.clone();
+        if value == *models_value {
+            value.walk(&mut |part| {
+                if let ExprKind::Payload(place) = part.kind {
+                    changed.payload[place] = model.payload[place].clone();
+                }
+            });
+        } else if let Ok(wanted) = model.eval(sender, models_value, None) {
+            solve(value, wanted, &mut changed.payload);
+        }
+        if is_sound(sender, &changed) && answers(&changed) == answers(message) {
+            *message = changed;
+        }
+    }
+}
+
+/// Sets the payload field that the expression passes on, if it is that simple.
+fn solve(expr: &Expr, wanted: Value, payload: &mut [Value]) {
+    match (&expr.kind, wanted) {
+        (ExprKind::Payload(place), wanted) => payload[*place] = wanted,
+        (ExprKind::Some(inner), Value::Some(wanted)) => solve(inner, *wanted, payload),
+        _ => {}
+    }
+}
