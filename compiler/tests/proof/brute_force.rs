@@ -191,6 +191,8 @@ impl<'a> BruteForce<'a> {
                 if self.is_command(&history[index])
                     && row.state != state(index.checked_sub(1).map_or(0, |it| history[it].to))
                 {
+                    // The row has diverged already, so nobody would give this command.
+                    is_stuck = false;
                     continue;
                 }
                 if reason.verdict() == Verdict::Reject || is_retried && open.is_none() {

@@ -50,15 +50,15 @@ impl Payloads {
         let (kind, runs) = (blank.step.kind?, blank.step.runs);
         let cases = &sender.cases[kind.event.index()];
         let all = &cases.cases[kind.case].witnesses;
-        // The first few witnesses are the plain ones, and the last is extreme.
-        let witnesses = all.iter().cycle().skip(index % all.len().saturating_sub(1).clamp(1, 3)).take(all.len());
+
         let fillings = [Filling::Nth(index)].into_iter().chain(Filling::EXTREMES);
         let filled = |(witness, filling): (&'a Vec<Value>, Filling)| Message {
             payload: cases.payload(&sender.machine[kind.event], witness, filling),
             witness,
             ..blank.clone()
         };
-        let choices = witnesses.flat_map(|witness| fillings.clone().map(move |filling| (witness, filling))).map(filled);
+        let choices =
+            all.iter().flat_map(|witness| fillings.clone().map(move |filling| (witness, filling))).map(filled);
         let mut sound = choices.filter(|message| is_sound(sender, message));
 
         if let Self::Outlier { index: outlier, field, side } = self
@@ -74,7 +74,13 @@ impl Payloads {
             let mut sums = sender.writes(runs).filter(|write| sender.machine[write.0].merge == Some(Merge::Sum));
             sums.all(|(_, value)| message.eval(sender, value, None) != Ok(Value::default_of(&value.ty)))
         };
-        sound.clone().find(adds_something).or_else(|| sound.next())
+        // The first few witnesses are the plain ones, and the last is extreme.
+        let plain = all.iter().take(all.len().max(2) - 1).map(|witness| filled((witness, Filling::Nth(index))));
+        let mut plain: Vec<_> = plain.filter(|it| is_sound(sender, it) && adds_something(it)).take(3).collect();
+        match plain.len() {
+            0 => sound.clone().find(adds_something).or_else(|| sound.next()),
+            count => Some(plain.swap_remove(index % count)),
+        }
     }
 }
 
@@ -87,8 +93,8 @@ fn is_sound(sender: &Sender, message: &Message) -> bool {
 /// Makes the message write what the first writer of each field wrote, as far as its case allows.
 fn imitate<'a>(sender: &'a Sender, message: &mut Message<'a>, models: &mut Vec<(FieldId, &'a Expr, Message<'a>)>) {
     let Some(cases) = message.step.kind.map(|kind| &sender.cases[kind.event.index()]) else { return };
-    let answers =
-        |message: &Message| cases.guards.iter().map(|guard| message.eval(sender, guard, None)).collect::<Vec<_>>();
+
+    let mut matched: Vec<&Expr> = Vec::new();
     for (field, value) in sender.writes(message.step.runs).filter(|write| sender.can_tie(write.0)) {
         let Some((_, models_value, model)) = models.iter().find(|model| model.0 == field) else {
             models.push((field, value, message.clone()));
@@ -104,8 +110,10 @@ fn imitate<'a>(sender: &'a Sender, message: &mut Message<'a>, models: &mut Vec<(
         } else if let Ok(wanted) = model.eval(sender, models_value, None) {
             solve(value, wanted, &mut changed.payload);
         }
-        if is_sound(sender, &changed) && answers(&changed) == answers(message) {
+        let is_kept = |expr: &&Expr| changed.eval(sender, expr, None) == message.eval(sender, expr, None);
+        if is_sound(sender, &changed) && cases.guards.iter().chain(&matched).all(is_kept) {
             *message = changed;
+            matched.push(value);
         }
     }
 }
