@@ -5,6 +5,7 @@
 
 use super::expr::Writer;
 use super::layout::{ColumnId, KEY, RESULTS, STATE};
+use super::params::subquery;
 use super::plan::Plan;
 use super::text::{atom, commas, line, lines, quoted};
 use super::{Dialect, Statement, Target};
@@ -73,8 +74,10 @@ fn decision(target: &Target<'_>, plan: &Plan<'_>, columns: Vec<ColumnId>, row: &
     let (initial, before) = (dialect.literal(&layout.columns[STATE].default), &plan.before[STATE].value);
     let after = if *dialect == Dialect::Postgres { atom!("{}::text", plan.value(STATE)) } else { plan.value(STATE) };
     let states = [after.nullable(true).or_else(&initial), before.or_else(&initial)];
-    let results =
-        [plan.verdict()].into_iter().chain(states).chain([target.is_unknown(plan.rejects(), before), plan.writes()]);
+    let results = [plan.verdict(depth + 1)]
+        .into_iter()
+        .chain(states)
+        .chain([target.is_unknown(plan.rejects(), before), plan.writes()]);
     let values = results.chain(columns.iter().map(|&column| plan.value(column)));
     let names = view_columns(target, columns.iter().copied());
     let items = lines(depth + 1, values.zip(names).map(|(value, name)| format!("{} AS {name}", value.bare())));
@@ -82,7 +85,7 @@ fn decision(target: &Target<'_>, plan: &Plan<'_>, columns: Vec<ColumnId>, row: &
     let (outer, inner) = (line(depth), line(depth + 1));
     let read = commas((STATE..layout.columns.len()).map(|column| format!("r.{}", layout.name(column))));
     let choice = plan.choice(depth + 1).map(|choice| format!(", {choice}")).unwrap_or_default();
-    let event = plan.params.subquery(&plan.params, *dialect, depth + 1);
+    let event = subquery(&plan.params.inputs(&plan.params, *dialect), *dialect, depth + 1);
     let fence = dialect.fence();
     format!(
         "{items}{outer}FROM ({inner}SELECT event.*, {read}{choice}{inner}FROM {event} LEFT JOIN {row} {fence}{outer}) AS r"

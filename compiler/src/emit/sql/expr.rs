@@ -16,7 +16,7 @@ use crate::source::Span;
 const EXPRESSION_BYTES: usize = 256 << 10;
 
 /// Writes the SQL of one event.
-pub struct Writer<'a> {
+pub struct Writer<'a, 'r> {
     pub target: &'a Target<'a>,
     pub dialect: Dialect,
     pub event: &'a Event,
@@ -25,7 +25,7 @@ pub struct Writer<'a> {
     pub position: PositionId,
     /// When what has been written so far overflows or divides by zero.
     pub failures: Vec<Sql>,
-    pub report: &'a mut Report,
+    pub report: &'r mut Report,
 }
 
 /// Whether working it out can reject the event.
@@ -39,7 +39,7 @@ pub fn can_fail(expr: &Expr) -> bool {
     expr.find(fails).is_some()
 }
 
-impl Writer<'_> {
+impl Writer<'_, '_> {
     pub fn expr(&mut self, expr: &Expr, row: &Row) -> Sql {
         if let Some(objection) = self.dialect.objection_to_type(&expr.ty) {
             return self.cannot(expr.span, format!("work with `{}`: {objection}", expr.ty));

@@ -12,7 +12,7 @@ use super::row::{Cell, Row};
 use super::text::{Sql, all, any, case, infix};
 use crate::model::{EventId, Field, Merge, Type};
 
-impl Writer<'_> {
+impl Writer<'_, '_> {
     /// Puts the outcome in `row`, and gives the condition under which only the sender can tell it.
     pub fn write(&mut self, field: &Field, new: Cell, row: &mut Row) -> Sql {
         let columns = self.target.layout.fields[field.id.index()];

@@ -13,7 +13,7 @@ use crate::source::Span;
 
 const F64_MAX: &str = "1.7976931348623157e308";
 
-impl Writer<'_> {
+impl Writer<'_, '_> {
     /// `+`, `-`, `*`, or a whole `/` or `%`, with no regard to range. It is null for a divisor of zero.
     pub fn exact(&mut self, op: Op, a: &Sql, b: &Sql) -> Sql {
         let b = self.operand(op, b);

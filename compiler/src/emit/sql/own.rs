@@ -5,7 +5,7 @@
 
 use super::expr::Writer;
 use super::layout::{ColumnId, KEY, RESULTS, STATE};
-use super::params::Params;
+use super::params::{Input, subquery};
 use super::plan::Plan;
 use super::text::{Sql, atom, commas, infix, line, lines, quoted};
 use super::{Dialect, Statement, Target};
@@ -24,53 +24,72 @@ pub fn schema(Target { layout, dialect, .. }: &Target<'_>) -> String {
 
 pub fn statement(target: &Target<'_>, event: &Event, report: &mut Report) -> Statement {
     let Target { layout, dialect, .. } = target;
-    let (mut of_new, mut of_stored) = (Report::new(), Report::new());
-    let new = Writer::new(target, event, &mut of_new).on_new_row();
-    let stored = Writer::new(target, event, &mut of_stored).on_stored_row(Sql::bool(false));
+    let new = Writer::new(target, event, report).on_new_row();
+    let stored = Writer::new(target, event, report).on_stored_row(Sql::bool(false)).inlined();
     let params = new.params.union(&stored.params);
     let [verdict, state, state_before, unknown_state] = RESULTS.map(quoted);
-    let names = |columns: &[ColumnId]| {
-        commas(columns.iter().map(|&column| layout.name(column)).chain([verdict.clone(), state_before.clone()]))
+    let names = |columns: &[ColumnId]| -> Vec<String> {
+        columns.iter().map(|&column| layout.name(column)).chain([verdict.clone(), state_before.clone()]).collect()
     };
 
     let differs = |&column: &ColumnId| new.value(column) != dialect.literal(&layout.columns[column].default);
-    let inserted: Vec<ColumnId> =
-        [STATE].into_iter().chain((STATE + 1..layout.columns.len()).filter(differs)).collect();
+    let inserted: Vec<_> = [STATE].into_iter().chain((STATE + 1..layout.columns.len()).filter(differs)).collect();
+    let insert = insert(*dialect, &new, &inserted, &new.params.inputs(&params, *dialect));
+
+    let mut inputs = stored.params.inputs(&params, *dialect);
+    // A value that the new row holds need not be read a second time.
+    for input in &mut inputs {
+        if let Some(&column) = inserted.iter().find(|&&column| new.value(column).bare() == input.alias) {
+            input.value = atom!("excluded.{}", layout.name(column));
+        }
+    }
     let updated: Vec<ColumnId> = stored.written().into_iter().collect();
-    let key = if *dialect == Dialect::Postgres { atom!("$1::text") } else { dialect.placeholder(1) };
-    let insert = match source(*dialect, &new, &params, 0) {
-        None => format!("VALUES ({key}, {})", commas(values(&new, &inserted))),
-        // Without a WHERE, SQLite would read the ON that follows as part of a join.
-        Some(source) => format!("SELECT {key}, {}{source} WHERE TRUE", commas(values(&new, &inserted))),
+    let update = match source(*dialect, &stored, &inputs, 1) {
+        None => {
+            lines(1, names(&updated).iter().zip(values(&stored, &updated, 1)).map(|(to, it)| format!("{to} = {it}")))
+        }
+        Some(source) => {
+            format!(" ({}) = (\n  SELECT{}{source}\n)", commas(names(&updated)), lines(2, values(&stored, &updated, 2)))
+        }
     };
-    let source = source(*dialect, &stored, &params, 1).unwrap_or_default();
+
+    let (table, key, inserted) = (quoted(&layout.table), layout.name(KEY), commas(names(&inserted)));
     let is_unknown = target.is_unknown(infix!("{verdict} = 'reject'"), &atom!("{state}"));
     let sql = format!(
-        "INSERT INTO {table} AS r ({key_column}, {inserted})\n{insert}\n\
-         ON CONFLICT ({key_column}) DO UPDATE SET ({updated}) = (\n  SELECT{update}{source}\n)\n\
-         RETURNING {verdict}, {state}, {state_before},\n  {is_unknown} AS {unknown_state}",
-        table = quoted(&layout.table),
-        key_column = layout.name(KEY),
-        inserted = names(&inserted),
-        update = lines(2, values(&stored, &updated)),
-        updated = names(&updated),
+        "INSERT INTO {table} AS r ({key}, {inserted})\n{insert}\nON CONFLICT ({key}) DO UPDATE SET{update}\n\
+         RETURNING {verdict}, {state}, {state_before},\n  {is_unknown} AS {unknown_state}"
     );
-    let statement = Statement { event: event.id, sql, params: params.names() };
-    report.extend(of_new.into_iter().chain(of_stored));
-    statement
+    Statement { event: event.id, sql, params: params.names() }
+}
+
+/// The `VALUES` or the `SELECT` that gives a new row.
+fn insert(dialect: Dialect, plan: &Plan<'_>, columns: &[ColumnId], inputs: &[Input]) -> String {
+    let key = if dialect == Dialect::Postgres { "$1::text" } else { "?1" };
+    let values = values(plan, columns, 0);
+    let Some(source) = source(dialect, plan, inputs, 0) else { return format!("VALUES ({key}, {})", commas(values)) };
+    // SQLite would put the result of a SELECT in a temporary table, which costs more than reading a value twice.
+    let spelt_out = values.iter().map(|value| match inputs.iter().find(|input| value.contains(&input.alias)) {
+        Some(input) => (*value == input.alias).then(|| input.value.bare()),
+        None => Some(value.as_str()),
+    });
+    match spelt_out.collect::<Option<Vec<_>>>().filter(|_| dialect == Dialect::Sqlite && plan.choice(0).is_none()) {
+        Some(values) => format!("VALUES ({}\n)", lines(1, [key].into_iter().chain(values))),
+        // Without a WHERE, SQLite would read the ON that follows as part of a join.
+        None => format!("SELECT {key}, {}{source} WHERE TRUE", commas(&values)),
+    }
 }
 
 /// The new values of these columns, then the verdict and the state before.
-fn values(plan: &Plan<'_>, columns: &[ColumnId]) -> Vec<String> {
-    let results = [plan.verdict(), plan.before[STATE].stored.clone()];
+fn values(plan: &Plan<'_>, columns: &[ColumnId], depth: usize) -> Vec<String> {
+    let results = [plan.verdict(depth), plan.before[STATE].stored.clone()];
     columns.iter().map(|&column| plan.value(column)).chain(results).map(|it| it.bare().to_owned()).collect()
 }
 
 /// The `FROM` clause that gives those values the event and the step, if they need either.
-fn source(dialect: Dialect, plan: &Plan<'_>, all: &Params<'_>, depth: usize) -> Option<String> {
+fn source(dialect: Dialect, plan: &Plan<'_>, inputs: &[Input], depth: usize) -> Option<String> {
     let (outer, inner, fence) = (line(depth), line(depth + 1), dialect.fence());
-    let event = |depth| plan.params.subquery(all, dialect, depth);
-    let from = match (plan.choice(depth + 1), plan.params.is_empty()) {
+    let event = |depth| subquery(inputs, dialect, depth);
+    let from = match (plan.choice(depth + 1), inputs.is_empty()) {
         (None, true) => return None,
         (None, false) => event(depth),
         (Some(choice), true) => format!("({inner}SELECT {choice} {fence}{outer}) AS decided"),

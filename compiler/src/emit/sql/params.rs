@@ -32,10 +32,6 @@ impl<'a> Params<'a> {
         Self { event, used: BTreeMap::new() }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.used.is_empty()
-    }
-
     pub fn read(&mut self, param: Param) -> Sql {
         let is_optional = matches!(self.ty(param), Type::Option(_));
         self.used.entry(param).or_default().is_required = !is_optional;
@@ -63,22 +59,17 @@ impl<'a> Params<'a> {
         ["key".to_owned()].into_iter().chain(self.used.keys().map(|&param| self.name(param))).collect()
     }
 
-    /// A subquery of one row that holds these values, with the placeholders that they have among `all`.
-    pub fn subquery(&self, all: &Self, dialect: Dialect, depth: usize) -> String {
-        if self.is_empty() {
-            return "(SELECT 1) AS event".to_owned();
-        }
-        let mut columns = Vec::new();
-        for (index, param) in all.used.keys().enumerate() {
-            let Some(used) = self.used.get(param) else { continue };
+    /// How to get each of these values, from the placeholder that it has among `all`.
+    pub fn inputs(&self, all: &Self, dialect: Dialect) -> Vec<Input> {
+        let mut inputs = Vec::new();
+        for (index, &param) in all.used.keys().enumerate() {
+            let Some(used) = self.used.get(&param) else { continue };
             let bound = dialect.placeholder(index + 2);
-            let value = checked(dialect, &bound, self.ty(*param).innermost(), &self.name(*param), used.is_required);
-            columns.push(format!("{} AS {}", value.bare(), self.alias(*param, "")));
-            columns.extend(used.as_bound.then(|| format!("{bound} AS {}", self.alias(*param, " as bound"))));
+            let value = checked(dialect, &bound, self.ty(param).innermost(), &self.name(param), used.is_required);
+            inputs.push(Input { alias: self.alias(param, ""), value });
+            inputs.extend(used.as_bound.then(|| Input { alias: self.alias(param, " as bound"), value: bound }));
         }
-        // SQLite never copies out a subquery that has no FROM.
-        let fence = if dialect == Dialect::Postgres { line(depth + 1) + dialect.fence() } else { String::new() };
-        format!("(SELECT{}{fence}{}) AS event", lines(depth + 1, columns), line(depth))
+        inputs
     }
 
     fn name(&self, param: Param) -> String {
@@ -103,6 +94,23 @@ impl<'a> Params<'a> {
             Param::Payload(index) => self.event.payload[index].ty.clone(),
         }
     }
+}
+
+/// A bound value, and the name under which expressions read it.
+pub struct Input {
+    pub alias: String,
+    pub value: Sql,
+}
+
+/// A subquery of one row that holds these values.
+pub fn subquery(inputs: &[Input], dialect: Dialect, depth: usize) -> String {
+    if inputs.is_empty() {
+        return "(SELECT 1) AS event".to_owned();
+    }
+    let columns = lines(depth + 1, inputs.iter().map(|input| format!("{} AS {}", input.value.bare(), input.alias)));
+    // SQLite never copies out a subquery that has no FROM.
+    let fence = if dialect == Dialect::Postgres { line(depth + 1) + dialect.fence() } else { String::new() };
+    format!("(SELECT{columns}{fence}{}) AS event", line(depth))
 }
 
 /// A value from outside, in the form that statements compute with. One that is not of its type stops the statement.

@@ -8,7 +8,7 @@ use super::Dialect;
 use super::layout::ColumnId;
 use super::params::Params;
 use super::row::Row;
-use super::text::{Sql, atom, case, line, prune};
+use super::text::{Sql, any, atom, case, line, prune};
 
 /// The name of the step, once the `CASE` has picked it. The space keeps it apart from any field.
 const STEP: &str = "\"the step\"";
@@ -65,6 +65,8 @@ pub struct Plan<'a> {
     tree: Tree,
     /// The distinct actions with their names, as the tree first meets them.
     steps: Vec<(String, Action)>,
+    /// Whether each value repeats the conditions that it needs, so that no step is named.
+    is_inlined: bool,
     pub before: Row,
     pub params: Params<'a>,
 }
@@ -82,13 +84,20 @@ impl<'a> Plan<'a> {
             *count += 1;
             steps.push((if *count == 1 { name.to_owned() } else { format!("{name} {count}") }, action.clone()));
         });
-        Self { dialect, tree, steps, before, params }
+        Self { dialect, tree, steps, is_inlined: false, before, params }
+    }
+
+    /// Does without a subquery if the state alone decides. The arms at the top of the tree must exclude each other.
+    pub fn inlined(self) -> Self {
+        let is_flat = matches!(&self.tree, Tree::Case(arms, _) if arms.iter().all(|arm| matches!(arm.1, Tree::Do(_))));
+        Self { is_inlined: is_flat, ..self }
     }
 
     /// The `CASE` as an item of a select list, unless there is only one step.
     pub fn choice(&self, depth: usize) -> Option<String> {
-        let names = self.steps.iter().map(|(name, action)| (action, name.as_str())).collect();
-        (self.steps.len() > 1).then(|| format!("{} AS {STEP}", render(&self.tree, &names, depth)))
+        let names: HashMap<_, _> = self.steps.iter().map(|(name, action)| (action, name.as_str())).collect();
+        let is_needed = self.steps.len() > 1 && !self.is_inlined;
+        is_needed.then(|| format!("{} AS {STEP}", render(&self.tree, &|action| names[action], depth)))
     }
 
     /// The columns that some step writes.
@@ -101,10 +110,12 @@ impl<'a> Plan<'a> {
         self.by_step(|_, action| written(action), self.before[column].stored.clone())
     }
 
-    pub fn verdict(&self) -> Sql {
-        let is_alone = self.steps.len() == 1;
+    pub fn verdict(&self, depth: usize) -> Sql {
+        if self.steps.len() == 1 || self.is_inlined {
+            return Sql::atom(render(&self.tree, &|action| action.verdict.name(), depth));
+        }
         let renamed = |name: &str, action: &Action| {
-            (is_alone || name != action.verdict.name()).then(|| self.dialect.string(action.verdict.name()))
+            (name != action.verdict.name()).then(|| self.dialect.string(action.verdict.name()))
         };
         self.by_step(renamed, atom!("{STEP}"))
     }
@@ -124,7 +135,15 @@ impl<'a> Plan<'a> {
     }
 
     fn is_among(&self, names: &[&str]) -> Sql {
-        if names.len() == self.steps.len() { Sql::bool(true) } else { self.dialect.one_of(&atom!("{STEP}"), names) }
+        match &self.tree {
+            _ if names.len() == self.steps.len() => Sql::bool(true),
+            // Its arms are distinct, so the steps are in their order.
+            Tree::Case(arms, _) if self.is_inlined => {
+                let named = arms.iter().zip(&self.steps).filter(|(_, (name, _))| names.contains(&name.as_str()));
+                any(named.map(|((when, _), _)| when.clone()))
+            }
+            _ => self.dialect.one_of(&atom!("{STEP}"), names),
+        }
     }
 
     fn by_step(&self, value: impl Fn(&str, &Action) -> Option<Sql>, otherwise: Sql) -> Sql {
@@ -140,11 +159,11 @@ impl<'a> Plan<'a> {
     }
 }
 
-fn render(tree: &Tree, names: &HashMap<&Action, &str>, depth: usize) -> String {
+fn render<'n>(tree: &Tree, name: &impl Fn(&Action) -> &'n str, depth: usize) -> String {
     match tree {
-        Tree::Do(action) => format!("'{}'", names[action]),
+        Tree::Do(action) => format!("'{}'", name(action)),
         Tree::Case(arms, otherwise) => {
-            let (inner, render) = (line(depth + 1), |tree| render(tree, names, depth + 1));
+            let (inner, render) = (line(depth + 1), |tree| render(tree, name, depth + 1));
             let arms: String =
                 arms.iter().map(|(when, then)| format!("{inner}WHEN {} THEN {}", when.bare(), render(then))).collect();
             format!("CASE{arms}{inner}ELSE {}{}END", render(otherwise), line(depth))

@@ -15,8 +15,8 @@ use crate::diagnostic::Report;
 use crate::matrix::{Apply, ByStamp, Decision, Motion, PositionId, Test};
 use crate::model::{Event, Expr, ExprKind, RuleId, StateId, Statement, Type};
 
-impl<'a> Writer<'a> {
-    pub fn new(target: &'a Target<'a>, event: &'a Event, report: &'a mut Report) -> Self {
+impl<'a, 'r> Writer<'a, 'r> {
+    pub fn new(target: &'a Target<'a>, event: &'a Event, report: &'r mut Report) -> Self {
         let (dialect, position) = (target.dialect, target.matrix.initial());
         Self { target, dialect, event, params: Params::new(event), position, failures: Vec::new(), report }
     }
