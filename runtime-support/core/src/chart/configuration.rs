@@ -30,9 +30,12 @@ impl Plan<'_> {
             }
             self.add_path(active, state, ROOT);
         }
-        let active_children = |parent| self.children(parent).filter(|&child| bits::contains(active, child)).count();
-        let has_two = |node| self.node(node).kind == Kind::Compound && active_children(node) > 1;
-        if active_children(ROOT) != 1 || bits::members(active, 0, self.end()).any(has_two) {
+        let has_rival = |node| {
+            let parent = self.node(node).parent;
+            let (from, _) = self.inside(parent);
+            (parent == ROOT || self.node(parent).kind == Kind::Compound) && bits::first(active, from, node).is_some()
+        };
+        if bits::first(active, 0, self.end()).is_none() || bits::members(active, 0, self.end()).any(has_rival) {
             return false;
         }
         let mut next = 0;
@@ -151,7 +154,8 @@ impl Plan<'_> {
 
     /// The history states that remember something.
     pub fn remembering(&self, memory: &[u64]) -> impl Iterator<Item = NodeId> + Clone {
-        (0..self.end()).filter(|&node| self.remembered(node, memory).next().is_some())
+        let end = if memory.is_empty() { 0 } else { self.end() };
+        (0..end).filter(|&node| self.remembered(node, memory).next().is_some())
     }
 
     /// Whether a compound state is in a final child, or every region of a parallel state is complete.
