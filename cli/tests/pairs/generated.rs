@@ -82,3 +82,20 @@ fn editing_one_from_set_turns_the_tests_red_and_names_the_pairs() {
     assert_eq!(json(&fromset(&user, &args).success())["exercised"], 1);
     assert_eq!(user.read("specs/trace").lines().count(), 1);
 }
+
+#[test]
+fn a_chart_with_many_configurations_is_held_to_its_whole_lock_file() {
+    let region = |n| format!("state R{n} {{ initial state Off{n}; state On{n}; }}");
+    let rules = |n| format!("event Flip{n}; on Flip{n} from Off{n} -> On{n}; on Flip{n} from On{n} -> Off{n};");
+    let (regions, rules): (String, String) = (0..7).map(|n| (region(n), rules(n))).collect();
+    let user = Crate::new("wide-pair-tests", MANIFEST);
+    user.write("specs/lib.fsm", format!("machine Panel {{ initial parallel state All {{ {regions} }} {rules} }}"));
+    fromset(&user, &["build", "lib.fsm", "--out-dir", "../src"]).success();
+    fromset(&user, &["matrix", "lib.fsm", "--bless"]).success();
+    assert!(user.cargo(&["test", "--lib"]).success().contains("1 passed"));
+
+    let lock = user.read("specs/lib.pairs");
+    let line = lock.lines().find(|line| line.starts_with("Flip3 in Off0+Off1+Off2+Off3+Off4+Off5+On6")).unwrap();
+    user.write("specs/lib.pairs", lock.replace(line, &line.replace("+On3", "+Off3")));
+    assert!(user.cargo(&["test", "--lib"]).stdout.contains("the pairs of `Panel` differ from"));
+}

@@ -9,5 +9,12 @@ mod invoice_handler;
 pub struct Token;
 
 fromset::include_machine!("awkward");
+fromset::include_machine!("player");
 
 include!(concat!(env!("OUT_DIR"), "/each_example.rs"));
+
+#[test]
+fn every_broken_pair_of_a_statechart_is_caught() {
+    broken::catches_every_broken_pair::<player::Configuration>(|event| event.kind() as usize);
+    broken::catches_every_broken_pair::<kettle::State>(|event| event.kind() as usize);
+}

@@ -7,7 +7,7 @@ macro_rules! subject {
     ($(#[$docs:meta])* $name:ident $($async:ident)?) => {
         $(#[$docs])*
         pub trait $name {
-            /// The generated `State`, or a statechart's `Configuration`.
+            /// The generated `State`, or `Configuration` for a statechart with regions.
             type State;
             /// The generated `Event`.
             type Event;
