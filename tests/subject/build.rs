@@ -18,8 +18,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         writeln!(code, "mod {stem}_example {{ fromset::include_machine!({stem:?});")?;
         for compiled in fromset_compiler::analyse_without_proof(&Source::open(&path)?).machines {
             let name = compiled.machine.snake_name();
-            let state = if compiled.has_regions() { "Configuration" } else { "State" };
-            let call = format!("catches_every_broken_pair::<{name}::{state}>(|event| event.kind() as usize)");
+            let call = format!("catches_every_broken_pair::<{name}::Event>(|event| event.kind() as usize)");
             writeln!(code, "#[test] fn every_broken_pair_of_{name}_is_caught() {{ crate::broken::{call}; }}")?;
         }
         code.push_str("}\n");

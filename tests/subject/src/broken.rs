@@ -21,32 +21,32 @@ enum Fault {
 
 /// The generated machine behind a table of rows and of seen ids. It answers every host guard with no.
 struct Handler<S: Specimen> {
-    rows: HashMap<String, (S, S::Row)>,
+    rows: HashMap<String, (S::State, S::Row)>,
     seen: HashSet<Option<String>>,
-    kind: fn(&S::Event) -> usize,
-    broken: Option<(usize, S, Fault)>,
+    kind: fn(&S) -> usize,
+    broken: Option<(usize, S::State, Fault)>,
 }
 
-fn states<S: Specimen>() -> Vec<S> {
+fn states<S: Specimen>() -> Vec<S::State> {
     S::TABLE.states.split(' ').zip(0..).map(|(name, index)| S::listed(index, name).unwrap()).collect()
 }
 
 impl<S: Specimen> Handler<S> {
-    fn new(kind: fn(&S::Event) -> usize, broken: Option<(usize, S, Fault)>) -> Self {
+    fn new(kind: fn(&S) -> usize, broken: Option<(usize, S::State, Fault)>) -> Self {
         Self { rows: HashMap::new(), seen: HashSet::new(), kind, broken }
     }
 }
 
 impl<S: Specimen> Subject for Handler<S> {
-    type State = S;
-    type Event = S::Event;
+    type State = S::State;
+    type Event = S;
 
-    fn reset(&mut self, key: &str, state: S) {
-        let row = state.row(0, Stamp::NONE, None).unwrap();
+    fn reset(&mut self, key: &str, state: S::State) {
+        let row = S::row(state, 0, Stamp::NONE, None).unwrap();
         assert!(self.rows.insert(key.to_owned(), (state, row)).is_none(), "a key was used twice");
     }
 
-    fn deliver(&mut self, Delivery { key, id, stamp, event }: Delivery<S::Event>) -> u16 {
+    fn deliver(&mut self, Delivery { key, id, stamp, event }: Delivery<S>) -> u16 {
         if self.seen.contains(&id) {
             return 200;
         }
@@ -56,7 +56,7 @@ impl<S: Specimen> Subject for Handler<S> {
         let mut is_acknowledged = matches!(reason.verdict(), Verdict::Apply | Verdict::Ignore);
         *state = to;
         match fault {
-            Some(Fault::State) => *state = states().into_iter().find(|other| *other != to).unwrap(),
+            Some(Fault::State) => *state = states::<S>().into_iter().find(|other| *other != to).unwrap(),
             Some(Fault::Status) => is_acknowledged = !is_acknowledged,
             Some(Fault::Panic) => panic!("no such invoice"),
             Some(Fault::ClaimsId) | None => {}
@@ -65,7 +65,7 @@ impl<S: Specimen> Subject for Handler<S> {
         if is_acknowledged { 204 } else { 500 }
     }
 
-    fn read(&mut self, key: &str) -> S {
+    fn read(&mut self, key: &str) -> S::State {
         self.rows[key].0
     }
 
@@ -75,7 +75,7 @@ impl<S: Specimen> Subject for Handler<S> {
 }
 
 /// `kind` gives an event's place in the source.
-pub fn catches_every_broken_pair<S: Specimen>(kind: fn(&S::Event) -> usize) {
+pub fn catches_every_broken_pair<S: Specimen>(kind: fn(&S) -> usize) {
     let (states, mut right) = (states::<S>(), Handler::<S>::new(kind, None));
     assert_eq!(block_on(Bench::new(&mut right).histories()), Ok(()));
     for (event, lines) in S::TABLE.events().enumerate() {
@@ -123,7 +123,7 @@ fn an_id_that_is_claimed_too_soon_is_caught() {
 
 #[test]
 fn a_payload_that_cannot_be_made_up_needs_an_example() {
-    struct WithToken(Handler<vault::State>);
+    struct WithToken(Handler<vault::Event<'static>>);
 
     impl Subject for WithToken {
         type State = vault::State;
@@ -147,7 +147,7 @@ fn a_payload_that_cannot_be_made_up_needs_an_example() {
     }
 
     let feed = vault::EventKind::Feed as usize;
-    let handler = |broken| Handler::new(|event: &vault::Event| event.kind() as usize, broken);
+    let handler = |broken| Handler::new(|event: &vault::Event<'static>| event.kind() as usize, broken);
     assert!(block_on(Bench::new(&mut handler(None)).pairs(feed, 0..4)).unwrap_err().contains("Subject::example"));
     assert_eq!(block_on(Bench::new(&mut WithToken(handler(None))).pairs(feed, 0..4)), Ok(()));
     let mut broken = WithToken(handler(Some((feed, vault::State::Open, Fault::State))));

@@ -15,6 +15,6 @@ include!(concat!(env!("OUT_DIR"), "/each_example.rs"));
 
 #[test]
 fn every_broken_pair_of_a_statechart_is_caught() {
-    broken::catches_every_broken_pair::<player::Configuration>(|event| event.kind() as usize);
-    broken::catches_every_broken_pair::<kettle::State>(|event| event.kind() as usize);
+    broken::catches_every_broken_pair::<player::Event>(|event| event.kind() as usize);
+    broken::catches_every_broken_pair::<kettle::Event>(|event| event.kind() as usize);
 }

@@ -8,36 +8,36 @@ use core::str::FromStr;
 use super::Table;
 use crate::{Reason, Stamp, Time, Verdict};
 
-/// A generated machine, as its tests handle it. Its state type implements this, under `cfg(test)`.
+/// A generated machine, as its tests handle it. Its `Event` implements this, under `cfg(test)`.
 ///
 /// Events and guards go by their place in the source. Sample 0 of a payload is a typical one, and sample 0 of the data
 /// is the default. The others take each guard's other ways.
-pub trait Specimen: Copy + Eq + Hash + Display + FromStr {
+pub trait Specimen: Sized {
     /// The machine.
     type Row;
-    /// Its events.
-    type Event;
+    /// What its `state()` gives.
+    type State: Copy + Eq + Hash + Display + FromStr;
 
     /// The compiler's matrix.
     const TABLE: Table;
 
     /// The state that has this place and this name in the table.
     #[must_use]
-    fn listed(_index: usize, name: &str) -> Option<Self> {
+    fn listed(_index: usize, name: &str) -> Option<Self::State> {
         name.parse().ok()
     }
 
     /// A machine in this state. No block runs. `None` if a value of an unread type cannot be made.
-    fn row(self, data: usize, as_of: Stamp, moved_by: Option<usize>) -> Option<Self::Row>;
+    fn row(state: Self::State, data: usize, as_of: Stamp, moved_by: Option<usize>) -> Option<Self::Row>;
 
     /// An event with one of its sample payloads. `None` if a value of an unread type cannot be made.
-    fn event(kind: usize, sample: usize) -> Option<Self::Event>;
+    fn event(kind: usize, sample: usize) -> Option<Self>;
 
     /// Steps the machine, and gives the state that it is then in. `None` if the step failed.
-    fn step(row: &mut Self::Row, event: Self::Event, stamp: Stamp, world: World<'_>) -> Option<(Reason, Self)>;
+    fn step(row: &mut Self::Row, event: Self, stamp: Stamp, world: World<'_>) -> Option<(Reason, Self::State)>;
 
     /// What `transition` says of a pair that depends on nothing, for an event that cannot be made.
-    fn decided(self, _kind: usize) -> Option<(Verdict, Self)> {
+    fn decided(_state: Self::State, _kind: usize) -> Option<(Verdict, Self::State)> {
         None
     }
 }

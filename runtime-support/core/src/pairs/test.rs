@@ -75,14 +75,14 @@ fn bless<Y: System>(path: &str, lock: Lock, now: Section) -> Result<(), Y::Text>
 }
 
 /// Each state of a machine's table, with its declared name.
-pub(crate) fn states<S: Specimen>() -> impl Iterator<Item = (&'static str, S)> {
+pub(crate) fn states<S: Specimen>() -> impl Iterator<Item = (&'static str, S::State)> {
     let state = |(index, name)| (name, S::listed(index, name).unwrap_or_else(|| panic!("there is no state {name}")));
     S::TABLE.states.split_whitespace().enumerate().map(state)
 }
 
 /// The lines of the lock file, once the generated code was seen to do what each of them says.
 fn step_every_pair<S: Specimen, Y: System>() -> Result<Y::Text, Y::Text> {
-    let states: Y::List<(&str, S)> = states().collect();
+    let states: Y::List<_> = states::<S>().collect();
     let (mut lines, mut wrong) = (Y::Text::default(), Listing::<Y>::new());
     for (kind, event) in S::TABLE.events().enumerate() {
         for (&(name, state), probes) in states.iter().zip(event.cells()) {
@@ -92,7 +92,7 @@ fn step_every_pair<S: Specimen, Y: System>() -> Result<Y::Text, Y::Text> {
                 Case { verdict: probe.verdict, to, when: probe.when }
             };
             for probe in probes.clone() {
-                let (verdict, to) = match step(state, kind, &probe) {
+                let (verdict, to) = match step::<S>(state, kind, &probe) {
                     Stepped::Gave(verdict, to) => (verdict, to),
                     Stepped::Untold => continue,
                     Stepped::Failed => {
@@ -121,7 +121,7 @@ enum Stepped<S> {
     Failed,
 }
 
-fn step<S: Specimen>(state: S, kind: usize, probe: &Probe) -> Stepped<S> {
+fn step<S: Specimen>(state: S::State, kind: usize, probe: &Probe) -> Stepped<S::State> {
     let stamp = stamp_at(PROBE_TICK);
     let as_of = match probe.stamp() {
         None => Stamp::NONE,
@@ -129,9 +129,9 @@ fn step<S: Specimen>(state: S, kind: usize, probe: &Probe) -> Stepped<S> {
         Some(Ordering::Equal) => stamp,
         Some(Ordering::Greater) => stamp_at(PROBE_TICK - 1),
     };
-    let row = state.row(probe.number("data").unwrap_or(0), S::TABLE.order.keep(as_of), probe.number("after"));
+    let row = S::row(state, probe.number("data").unwrap_or(0), S::TABLE.order.keep(as_of), probe.number("after"));
     let Some((mut row, event)) = row.zip(S::event(kind, probe.number("event").unwrap_or(0))) else {
-        return state.decided(kind).map_or(Stepped::Untold, |(verdict, to)| Stepped::Gave(verdict, to));
+        return S::decided(state, kind).map_or(Stepped::Untold, |(verdict, to)| Stepped::Gave(verdict, to));
     };
     let world = World { guard: &|guard| probe.guard(guard), state_of: &|_| probe.needed() };
     match S::step(&mut row, event, stamp, world) {

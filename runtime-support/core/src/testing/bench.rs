@@ -3,7 +3,9 @@
 use std::any::Any;
 use std::borrow::Cow;
 use std::convert::Infallible;
+use std::fmt::Display;
 use std::format;
+use std::hash::Hash;
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -18,18 +20,29 @@ use super::{Answer, AsyncSubject, HISTORIES, Handler, Model, Step, Tester, Tried
 use crate::pairs::{self, EventLines, Specimen, World};
 use crate::{Delivery, Order, Reason};
 
+/// A subject whose `State` and `Event` are those of one generated machine.
+pub trait Fitting:
+    AsyncSubject<State: Copy + Eq + Hash + Display, Event: Specimen<State = <Self as AsyncSubject>::State>>
+{
+}
+
+impl<S: AsyncSubject<State: Copy + Eq + Hash + Display, Event: Specimen<State = <S as AsyncSubject>::State>>> Fitting
+    for S
+{
+}
+
 /// A subject beside its machine. Each error is what to tell the user.
 pub struct Bench<'a, S: AsyncSubject> {
     subject: &'a mut S,
     model: Generated<S>,
 }
 
-impl<'a, S: AsyncSubject<State: Specimen<Event = <S as AsyncSubject>::Event>>> Bench<'a, S> {
+impl<'a, S: Fitting> Bench<'a, S> {
     /// The machine is the one that the subject's types belong to.
     pub fn new(subject: &'a mut S) -> Self {
-        let table = S::State::TABLE;
+        let table = S::Event::TABLE;
         let (names, states) =
-            pairs::states::<S::State>().take(table.excerpt.map_or(usize::MAX, |(count, _)| count)).unzip();
+            pairs::states::<S::Event>().take(table.excerpt.map_or(usize::MAX, |(count, _)| count)).unzip();
         Self { subject, model: Generated { names, states, events: table.events().collect(), subject: PhantomData } }
     }
 
@@ -100,18 +113,18 @@ struct Generated<S: AsyncSubject> {
     subject: PhantomData<fn() -> S>,
 }
 
-impl<S: AsyncSubject<State: Specimen<Event = <S as AsyncSubject>::Event>>> Generated<S> {
+impl<S: Fitting> Generated<S> {
     fn event(&self, event: usize, sample: usize) -> Option<S::Event> {
-        S::example(self.events[event].name).or_else(|| S::State::event(event, sample))
+        S::example(self.events[event].name).or_else(|| S::Event::event(event, sample))
     }
 }
 
-impl<S: AsyncSubject<State: Specimen<Event = <S as AsyncSubject>::Event>>> Model for Generated<S> {
+impl<S: Fitting> Model for Generated<S> {
     type State = S::State;
-    type Row = Option<<S::State as Specimen>::Row>;
+    type Row = Option<<S::Event as Specimen>::Row>;
 
     fn order(&self) -> Order {
-        S::State::TABLE.order
+        S::Event::TABLE.order
     }
 
     fn states(&self) -> &[S::State] {
@@ -119,7 +132,7 @@ impl<S: AsyncSubject<State: Specimen<Event = <S as AsyncSubject>::Event>>> Model
     }
 
     fn initial(&self) -> S::State {
-        self.states[S::State::TABLE.initial]
+        self.states[S::Event::TABLE.initial]
     }
 
     fn state_name(&self, state: &S::State) -> Cow<'_, str> {
@@ -138,7 +151,7 @@ impl<S: AsyncSubject<State: Specimen<Event = <S as AsyncSubject>::Event>>> Model
 
     fn samples(&self, event: usize) -> usize {
         let EventLines { name, samples, .. } = self.events[event];
-        let made = || (0..samples).take_while(|&sample| S::State::event(event, sample).is_some()).count();
+        let made = || (0..samples).take_while(|&sample| S::Event::event(event, sample).is_some()).count();
         S::example(name).map_or_else(made, |_| 1)
     }
 
@@ -147,7 +160,7 @@ impl<S: AsyncSubject<State: Specimen<Event = <S as AsyncSubject>::Event>>> Model
     }
 
     fn guard(&self, guard: usize) -> Option<bool> {
-        S::guard(S::State::TABLE.guards[guard])
+        S::guard(S::Event::TABLE.guards[guard])
     }
 
     fn needed(&self, machine: &str) -> Option<&str> {
@@ -155,17 +168,17 @@ impl<S: AsyncSubject<State: Specimen<Event = <S as AsyncSubject>::Event>>> Model
     }
 
     fn row(&self, state: &S::State) -> Self::Row {
-        state.row(0, crate::Stamp::NONE, None)
+        S::Event::row(*state, 0, crate::Stamp::NONE, None)
     }
 
     fn step(&self, row: &mut Self::Row, step: Step, world: World<'_>) -> Option<(Reason, S::State)> {
-        pairs::unrecorded(|| S::State::step(row.as_mut()?, self.event(step.event, step.sample)?, step.stamp(), world))
+        pairs::unrecorded(|| S::Event::step(row.as_mut()?, self.event(step.event, step.sample)?, step.stamp(), world))
     }
 }
 
 struct Driven<'a, S: AsyncSubject>(&'a mut S, &'a Generated<S>);
 
-impl<S: AsyncSubject<State: Specimen<Event = <S as AsyncSubject>::Event>>> Handler<S::State> for Driven<'_, S> {
+impl<S: Fitting> Handler<S::State> for Driven<'_, S> {
     type Error = Infallible;
 
     async fn reset(&mut self, key: &str, state: &S::State) -> Result<(), Infallible> {

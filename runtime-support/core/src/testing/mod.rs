@@ -10,7 +10,7 @@ mod probe;
 mod script;
 mod subject;
 
-pub use bench::{Bench, block_on, passed};
+pub use bench::{Bench, Fitting, block_on, passed};
 pub use history::{HISTORIES, Shuffled};
 pub use play::{Failure, Tester};
 pub use probe::Tried;

@@ -25,7 +25,7 @@ pub(super) fn module(cx: &Cx<'_>, source: Option<&Path>) -> TokenStream {
     let Some(matrix) = &cx.compiled.matrix else { return TokenStream::new() };
     let mut witnesses = Witnesses::new(cx.machine);
     let table = Table::new(cx, matrix, &mut witnesses);
-    let (specimen, position, lock) = (specimen::items(cx, &table, &witnesses), cx.position(), lock(cx, source));
+    let (specimen, lock) = (specimen::items(cx, &table, &witnesses), lock(cx, source));
     let (host, subject_tests) = (specimen::host(cx), subject_tests(cx, matrix, &table));
     quote! {
         #[cfg(test)]
@@ -36,7 +36,7 @@ pub(super) fn module(cx: &Cx<'_>, source: Option<&Path>) -> TokenStream {
             #[test]
             fn every_pair_has_its_verdict() {
                 let lock = #lock;
-                rt::pairs::pair_test!(#position, lock);
+                rt::pairs::pair_test!(Event, lock);
             }
 
             #specimen

@@ -21,9 +21,9 @@ pub(super) fn items(cx: &Cx<'_>, table: &Table, witnesses: &Witnesses) -> TokenS
     quote! {
         use rt::pairs::{MadeByDefault as _, NotMade as _};
 
-        impl rt::pairs::Specimen for #position {
+        impl rt::pairs::Specimen for #event_type {
             type Row = #row_type;
-            type Event = #event_type;
+            type State = #position;
 
             #(#parts)*
         }
@@ -79,8 +79,8 @@ fn row(cx: &Cx<'_>, witnesses: &Witnesses) -> TokenStream {
     let stamps = (!data::stamp_members(cx).is_empty()).then(|| quote!(Stamps { #as_of #moved_by ..Stamps::default() }));
     let name = &cx.name;
     quote! {
-        fn row(self, data: usize, as_of: Stamp, moved_by: Option<usize>) -> Option<Self::Row> {
-            Some(#name::restore(self, #data #stamps))
+        fn row(state: Self::State, data: usize, as_of: Stamp, moved_by: Option<usize>) -> Option<Self::Row> {
+            Some(#name::restore(state, #data #stamps))
         }
     }
 }
@@ -98,7 +98,7 @@ fn events(cx: &Cx<'_>, witnesses: &Witnesses) -> TokenStream {
         })
     });
     quote! {
-        fn event(kind: usize, sample: usize) -> Option<Self::Event> {
+        fn event(kind: usize, sample: usize) -> Option<Self> {
             Some(match (kind, sample) { #(#arms)* _ => return None })
         }
     }
@@ -124,7 +124,7 @@ fn step(cx: &Cx<'_>) -> TokenStream {
     let (at, version) = (takes.at.then(|| quote!(stamp.at?,)), takes.version.then(|| quote!(stamp.version?,)));
     let (host, unwrap) = takes.host.then(|| (quote!(&mut world), quote!(.ok()?))).unzip();
     quote! {
-        fn step(row: &mut Self::Row, event: Self::Event, stamp: Stamp, mut world: rt::pairs::World<'_>) -> Option<(Reason, Self)> {
+        fn step(row: &mut Self::Row, event: Self, stamp: Stamp, mut world: rt::pairs::World<'_>) -> Option<(Reason, Self::State)> {
             let outcome = row.step(event, #at #version #host) #unwrap;
             (outcome.to() == row.state()).then_some((outcome.reason(), row.state()))
         }
@@ -137,11 +137,11 @@ fn of_flat(cx: &Cx<'_>) -> TokenStream {
         return TokenStream::new();
     }
     quote! {
-        fn listed(index: usize, _: &str) -> Option<Self> { Self::ALL.get(index).copied() }
+        fn listed(index: usize, _: &str) -> Option<State> { State::ALL.get(index).copied() }
 
-        fn decided(self, kind: usize) -> Option<(::fromset::Verdict, Self)> {
-            let decided = transition(self, *EventKind::ALL.get(kind)?);
-            Some((decided.verdict()?, decided.to().unwrap_or(self)))
+        fn decided(state: State, kind: usize) -> Option<(::fromset::Verdict, State)> {
+            let decided = transition(state, *EventKind::ALL.get(kind)?);
+            Some((decided.verdict()?, decided.to().unwrap_or(state)))
         }
     }
 }
