@@ -1,1 +1,164 @@
-//! SCXML export.
+//! SCXML export: the machine as it runs when its events arrive in order.
+
+mod content;
+mod names;
+mod script;
+mod transitions;
+
+use std::fmt::Write;
+
+use fromset_core::Order;
+use names::Names;
+
+use super::diagram::push_xml;
+use crate::diagnostic::{Code, Diagnostic, Report};
+use crate::model::{Entry, Machine, Merge, Rule, State, StateKind};
+use crate::source::Span;
+
+pub const NAMESPACE: &str = "http://www.w3.org/2005/07/scxml";
+
+/// The document, and what SCXML cannot say. After an error among those, the document is not the machine.
+pub fn export(machine: &Machine) -> (String, Report) {
+    let mut rules = vec![Vec::new(); machine.states.len()];
+    for rule in &machine.rules {
+        rule.from.iter().for_each(|from| rules[from.index()].push(rule));
+    }
+    rules.iter_mut().for_each(|rules| rules.sort_by_key(|rule| rule.rank));
+    let names = Names::of(machine);
+    let mut writer =
+        Writer { machine, names, rules, out: String::new(), depth: 1, has_script: false, report: Vec::new() };
+    writer.warn_of_delivery();
+    writer.data_model();
+    // The root can hold no `<initial>`, so its actions need a state to start from.
+    let initial = if machine.initial.block.is_empty() {
+        writer.names.states_of(&machine.initial.targets)
+    } else {
+        let start = format!("{}-start", machine.name);
+        writer.element("state", &[("id", &start)], |writer| writer.default_transition(&machine.initial));
+        start
+    };
+    machine.states.iter().filter(|state| state.parent.is_none()).for_each(|state| writer.state(state));
+
+    let body = std::mem::replace(&mut writer.out, String::from("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"));
+    let datamodel = if writer.has_script { "ecmascript" } else { "null" };
+    writer.depth = 0;
+    writer.comment(&machine.docs);
+    let attributes = [
+        ("xmlns", NAMESPACE),
+        ("version", "1.0"),
+        ("name", &machine.name),
+        ("datamodel", datamodel),
+        ("initial", &initial),
+    ];
+    writer.element("scxml", &attributes, |writer| writer.out += &body);
+    writer.report.sort_by_key(|diagnostic| diagnostic.span);
+    writer.report.dedup();
+    (writer.out, writer.report)
+}
+
+struct Writer<'a> {
+    machine: &'a Machine,
+    names: Names,
+    /// For each state, the rules that leave it, in the order in which they are tried.
+    rules: Vec<Vec<&'a Rule>>,
+    out: String,
+    depth: usize,
+    /// Whether anything needs the ECMAScript data model.
+    has_script: bool,
+    report: Report,
+}
+
+impl Writer<'_> {
+    /// An attribute with an empty value is left out.
+    fn element(&mut self, tag: &str, attributes: &[(&str, &str)], children: impl FnOnce(&mut Self)) {
+        let indent = "  ".repeat(self.depth);
+        let _ = write!(self.out, "{indent}<{tag}");
+        for (name, value) in attributes.iter().filter(|(_, value)| !value.is_empty()) {
+            let _ = write!(self.out, " {name}=\"");
+            push_xml(&mut self.out, value);
+            self.out.push('"');
+        }
+        self.out.push_str(">\n");
+        let opened = self.out.len();
+        self.depth += 1;
+        children(self);
+        self.depth -= 1;
+        if self.out.len() == opened {
+            self.out.replace_range(opened - 2.., "/>\n");
+        } else {
+            let _ = writeln!(self.out, "{indent}</{tag}>");
+        }
+    }
+
+    fn comment(&mut self, docs: &[String]) {
+        for line in docs.iter().filter(|line| !line.trim().is_empty()) {
+            let text = line.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ");
+            // A comment cannot hold two hyphens in a row.
+            let text = text.replace("--", "- -").replace("--", "- -");
+            let _ = writeln!(self.out, "{}<!-- {} -->", "  ".repeat(self.depth), text.trim());
+        }
+    }
+
+    fn refuse(&mut self, span: Span, what: &str) {
+        self.report.push(Diagnostic::error(Code::Unsupported, format!("SCXML cannot express {what}")).at(span));
+    }
+
+    fn warn(&mut self, span: Span, message: &str) {
+        self.report.push(Diagnostic::warning(Code::Unsupported, message).at(span));
+    }
+
+    fn warn_of_delivery(&mut self) {
+        let machine = self.machine;
+        if machine.order != Order::Ordered {
+            self.warn(machine.span, "SCXML takes events in order, so the derived verdicts are left out");
+        }
+        for field in &machine.fields {
+            if let Some(merge @ (Merge::Earliest | Merge::Max | Merge::Min)) = field.merge {
+                self.warn(field.span, &format!("SCXML has no `{}`, so there the last write wins", merge.name()));
+            }
+        }
+    }
+
+    fn data_model(&mut self) {
+        let machine = self.machine;
+        if !machine.fields.is_empty() {
+            self.has_script = true;
+            self.element("datamodel", &[], |writer| {
+                for field in &machine.fields {
+                    let (id, value) = (script::variable(&field.name), script::start_of(field));
+                    writer.element("data", &[("id", &id), ("expr", &value)], |_| {});
+                }
+            });
+        }
+    }
+
+    fn state(&mut self, state: &State) {
+        self.comment(&state.docs);
+        let id = self.names.state(state.id).to_owned();
+        let (tag, depth) = match state.kind {
+            StateKind::Atomic | StateKind::Compound => ("state", ""),
+            StateKind::Parallel => ("parallel", ""),
+            StateKind::Final => ("final", ""),
+            StateKind::History { deep } => ("history", if deep { "deep" } else { "shallow" }),
+        };
+        let is_plain = state.kind == StateKind::Compound && state.initial.block.is_empty();
+        let initial = if is_plain { self.names.states_of(&state.initial.targets) } else { String::new() };
+        self.element(tag, &[("id", &id), ("type", depth), ("initial", &initial)], |writer| {
+            match state.kind {
+                StateKind::History { .. } => writer.default_transition(&state.initial),
+                StateKind::Compound if !is_plain => {
+                    writer.element("initial", &[], |writer| writer.default_transition(&state.initial));
+                }
+                _ => {}
+            }
+            writer.entry_and_exit(state);
+            writer.transitions(state);
+            state.children.iter().for_each(|&child| writer.state(&writer.machine[child]));
+        });
+    }
+
+    fn default_transition(&mut self, entry: &Entry) {
+        let target = self.names.states_of(&entry.targets);
+        self.element("transition", &[("target", &target)], |writer| writer.block(&entry.block, None));
+    }
+}

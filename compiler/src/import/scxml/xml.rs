@@ -2,11 +2,10 @@
 
 use roxmltree::{Document, Node as Element, ParsingOptions};
 
+pub use crate::emit::scxml::NAMESPACE;
 use crate::import::{Fatal, error, too_deep};
 use crate::limits;
 use crate::source::Span;
-
-pub const NAMESPACE: &str = "http://www.w3.org/2005/07/scxml";
 
 pub fn parse(text: &str) -> Result<Document<'_>, Fatal> {
     screen(text)?;

@@ -1,0 +1,83 @@
+//! Ids and event names. Stored and wire names are used where SCXML reads them as fromset does.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::model::{Event, EventId, Machine, StateId, StateKind, Trigger};
+
+pub struct Names {
+    states: Vec<String>,
+    /// Each event's descriptors. The first is also its name.
+    events: Vec<Vec<String>>,
+}
+
+impl Names {
+    pub fn of(machine: &Machine) -> Self {
+        let is_id = |name: &str| is_token(name) && name.starts_with(|c: char| c.is_alphabetic() || c == '_');
+        let states = machine.states.iter().map(|state| if is_id(&state.stored) { &state.stored } else { &state.name });
+        let mut states: Vec<_> = states.cloned().collect();
+        if states.iter().collect::<HashSet<_>>().len() < states.len() {
+            states = machine.states.iter().map(|state| state.name.clone()).collect();
+        }
+        let mut events: Vec<_> = machine.events.iter().map(descriptors).collect();
+        if !match_only_their_own(machine, &events) {
+            events = machine.events.iter().map(|event| vec![event.ident.clone()]).collect();
+        }
+        Self { states, events }
+    }
+
+    pub fn state(&self, state: StateId) -> &str {
+        &self.states[state.index()]
+    }
+
+    pub fn states_of(&self, states: &[StateId]) -> String {
+        states.iter().map(|&state| self.state(state)).collect::<Vec<_>>().join(" ")
+    }
+
+    pub fn descriptors(&self, event: EventId) -> &[String] {
+        &self.events[event.index()]
+    }
+}
+
+fn is_token(name: &str) -> bool {
+    name.split('.').all(|part| !part.is_empty() && part.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-')))
+}
+
+fn descriptors(event: &Event) -> Vec<String> {
+    let mut stems: Vec<_> =
+        event.wire_names.iter().map(|name| name.pattern.trim_end_matches(".*").to_owned()).collect();
+    stems.dedup();
+    if stems.is_empty() {
+        stems.push(event.stored.clone());
+    }
+    let reads_payload = event.snapshot.is_some() || event.wire_names.iter().any(|name| name.when.is_some());
+    if reads_payload || !stems.iter().all(|stem| stem == "*" || is_token(stem)) {
+        vec![event.ident.clone()]
+    } else {
+        stems
+    }
+}
+
+/// In SCXML `a` also matches `a.b`. That is harmless if every rule for the first event is also one for the second.
+fn match_only_their_own(machine: &Machine, descriptors: &[Vec<String>]) -> bool {
+    let mut rules = vec![HashSet::new(); descriptors.len()];
+    for rule in &machine.rules {
+        rule.event().into_iter().for_each(|event| _ = rules[event.index()].insert(rule.span));
+    }
+    let named =
+        || descriptors.iter().enumerate().flat_map(|(event, names)| names.iter().map(move |it| (it.as_str(), event)));
+    let owners: HashMap<_, _> = named().collect();
+    let handles = |name: &str| owners.get(name).is_some_and(|&event| !rules[event].is_empty());
+
+    // The processor makes events of its own, for which no descriptor of ours may wait.
+    let finishes = machine.states.iter().any(|state| state.kind == StateKind::Final && state.parent.is_some());
+    let has_timers = machine.rules.iter().any(|rule| matches!(rule.trigger, Trigger::After(_) | Trigger::Every(_)));
+    let takes_its_own =
+        (finishes && ["*", "done", "done.state"].into_iter().any(handles)) || (has_timers && handles("*"));
+
+    !takes_its_own
+        && named().all(|(name, event)| {
+            let shorter = name.match_indices('.').map(|(dot, _)| &name[..dot]).chain(["*"]);
+            owners[name] == event
+                && shorter.filter_map(|it| owners.get(it)).all(|&wide| rules[wide].is_subset(&rules[event]))
+        })
+}
