@@ -45,7 +45,7 @@ fn tabs(picture: &Picture<'_>) -> HashSet<StateId> {
 /// Whether `outer` is a cluster, and `inner` is it or lies inside it.
 fn holds(machine: &Machine, outer: StateId, inner: StateId) -> bool {
     !machine[outer].children.is_empty()
-        && std::iter::successors(Some(inner), |&state| machine[state].parent).any(|state| state == outer)
+        && machine.lineage(inner).any(|state| state == outer)
 }
 
 struct Dot<'a> {

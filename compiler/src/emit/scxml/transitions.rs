@@ -107,7 +107,7 @@ impl Writer<'_> {
     /// conditions under which none of those fires, or `None` if one always does.
     fn unless_outranked(&mut self, rule: &Rule, state: &State) -> Option<Vec<String>> {
         let machine = self.machine;
-        let ancestors = std::iter::successors(state.parent, |&parent| machine[parent].parent);
+        let ancestors = machine.lineage(state.id).skip(1);
         let above =
             ancestors.flat_map(|ancestor| self.rules[ancestor.index()].iter().take_while(|it| it.rank < rule.rank));
         let rivals: Vec<_> = above.copied().filter(|it| it.event().is_some() && it.event() == rule.event()).collect();

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use names::Declared;
 
 use super::draft::Draft;
-use crate::diagnostic::{Code, Diagnostic, Report};
+use crate::diagnostic::{Code, Diagnostic, Level, Report};
 use crate::limits;
 use crate::source::{Source, Span};
 
@@ -31,7 +31,8 @@ pub fn checked(draft: &Draft, name: &str) -> Result<String, Report> {
     }
 
     let findings = crate::analyse_without_proof(&Source::new("", [head.as_str(), &body].concat())).diagnostics;
-    let (allowed, mut errors): (Report, Report) = findings.into_iter().partition(|it| it.code.is_allowable());
+    let findings = findings.into_iter().filter(|finding| finding.level != Level::Note);
+    let (allowed, mut errors): (Report, Report) = findings.partition(|finding| finding.code.is_allowable());
     errors.retain(Diagnostic::is_error);
     if !errors.is_empty() {
         return Err(errors.into_iter().map(|error| writer.in_the_model(error, head.len())).collect());
