@@ -1,0 +1,85 @@
+//! Files as people save them, and files that are broken or past a limit.
+
+use fromset_compiler::import::{self, Format};
+use fromset_compiler::source::Source;
+
+use crate::{MODELS, fromset, refusal};
+
+#[test]
+fn a_bom_crlf_and_blank_lines_change_nothing() {
+    for (_, model) in MODELS {
+        let saved = format!("\u{feff}\r\n{}\r\n", model.replace('\n', "\r\n\r\n"));
+        let import = |text: &str| fromset().pipe(text, ["import", "-"]).success();
+        assert_eq!(import(&saved), import(model));
+    }
+}
+
+#[test]
+fn unreadable_input_is_a_wrong_call_and_nothing_is_written() {
+    let sandbox = fromset();
+    sandbox.write("notes.txt", "hello").write("latin.dot", b"digraph { caf\xe9 }").write("empty.scxml", "\n");
+    for (file, code, cause) in [
+        ("missing.dot", 2, "cannot read missing.dot"),
+        (".", 2, "folder"),
+        ("notes.txt", 2, "--from"),
+        ("latin.dot", 2, "latin.dot:1:14"),
+        ("empty.scxml", 1, "the file is empty"),
+    ] {
+        let error = sandbox.run(["import", file, "-o", "out.fsm"]).failure(code);
+        assert!(error.contains(cause), "{error}");
+    }
+    assert!(!sandbox.path("out.fsm").exists());
+}
+
+#[test]
+fn entities_are_refused_before_they_expand() {
+    let entities: String =
+        (1..10).map(|n| format!("<!ENTITY e{n} \"{}\">", format!("&e{};", n - 1).repeat(10))).collect();
+    let error =
+        refusal(&format!("<!DOCTYPE scxml [\n<!ENTITY e0 \"ha\">{entities}]><scxml><state id=\"&e9;\"/></scxml>"));
+    assert!(error.contains("declares an entity") && error.contains("<stdin>:2:1"), "{error}");
+    crate::import("<!DOCTYPE scxml><!-- <!ENTITY --><scxml><state id=\"a&amp;b\"/></scxml>");
+}
+
+#[test]
+fn deep_nesting_is_refused_in_every_format() {
+    let nest = |open: &str, close: &str| open.repeat(50_000) + &close.repeat(50_000);
+    for model in [
+        format!("<scxml>{}</scxml>", nest("<state>", "</state>")),
+        format!("digraph {}", nest("{", "}")),
+        format!("stateDiagram\n{}", (0..50_000).map(|n| format!("state S{n} {{\n")).collect::<String>()),
+        nest("{\"states\":{\"a\":", "}}").replace(":}", ":{}}"),
+    ] {
+        assert!(refusal(&model).contains("deeper than the limit of 64"));
+    }
+}
+
+#[test]
+fn a_damaged_model_gives_an_error_in_its_own_text_or_a_machine_that_compiles() {
+    const SPLINTERS: [&str; 14] = ["\"", "{", "}", "<", ">", "[*]", "\n", "é", "\\", "--", ":", "/", ".", "#"];
+    let mut random = fastrand::Rng::with_seed(7);
+    for (name, model) in MODELS {
+        let format = Format::of(&Source::new(name, model)).unwrap();
+        for _ in 0..400 {
+            let mut text = model.to_owned();
+            for _ in 0..random.usize(1..4) {
+                let start = text.floor_char_boundary(random.usize(..=text.len()));
+                let end = text.floor_char_boundary(start + [0, 1, 8, 60][random.usize(..4)]);
+                let line = model.lines().nth(random.usize(..model.lines().count())).unwrap();
+                text.replace_range(
+                    start..end,
+                    ["", line, SPLINTERS[random.usize(..SPLINTERS.len())]][random.usize(..3)],
+                );
+            }
+            match import::import(&Source::new(name, &text), format, None) {
+                Ok(fsm) => {
+                    assert_eq!(fromset_compiler::analyse(&Source::new("", &fsm)).diagnostics, [], "{text}\n{fsm}")
+                }
+                Err(errors) => assert!(
+                    errors.iter().all(|error| error.span.range().end <= text.len() && error.code.name() != "syntax"),
+                    "{text}\n{errors:?}"
+                ),
+            }
+        }
+    }
+}

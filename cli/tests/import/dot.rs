@@ -1,0 +1,90 @@
+//! Graphviz DOT.
+
+use std::collections::BTreeMap;
+
+use crate::{MODELS, effects, fromset, import, refusal, walk};
+
+#[test]
+fn inputs_are_events_and_outputs_are_effects() {
+    let (fsm, guard) = (import(MODELS[1].1), ["--guard", "tray_empty=true"]);
+    let steps = [
+        ("push", "locked"),
+        ("coin(50,EUR)", "unlocked"),
+        ("coin(50,EUR)", "unlocked"),
+        ("timeout", "locked"),
+        ("kick", "out of order"),
+    ];
+    walk(&fsm, &guard, &steps);
+    assert_eq!(effects(&fsm, &steps.map(|(event, _)| event), &guard), "Alarm Unlock Refund Lock");
+}
+
+#[test]
+fn the_rest_of_the_language_is_read() {
+    let fsm = import(
+        "/* a */ strict DiGraph {\n# line 1\n edge [label=\"ti\" + \"ck\"]; init [shape=point] init -> 2 [label=\"\"]\n\
+         subgraph cluster_x { label=\"X\"; 1:n -> 2:s:w -> 3 } 3 -> 1 [style=invis] 3 -> 1 [label=\"a\\nb\"][color=red] }",
+    );
+    walk(&fsm, &[], &[("tick", "3"), ("tick", "3"), ("b", "1"), ("tick", "2")]);
+}
+
+#[test]
+fn what_is_no_machine_is_refused_with_its_line() {
+    for (edge, cause) in [
+        ("a -> c [label=\"x/1\"]", "two edges leave `a` for the input `x`"),
+        ("a -> b [label=\"x/2\"]", "two edges leave `a` for the input `x`"),
+        ("a -- b", "direction"),
+        ("a -> c [dir=back]", "dir=back"),
+        ("a -> c [lhead=cluster_c]", "cluster"),
+        ("__start0 -> b", "two initial states"),
+        ("a -> c [label=\"open]", "never closed"),
+    ] {
+        let error = refusal(&format!("digraph {{\n__start0 -> a; a -> b [label=\"x/1\"];\n{edge}\n}}"));
+        assert!(error.contains(cause) && error.contains("<stdin>:3:"), "{edge}\n{error}");
+    }
+}
+
+#[test]
+fn a_diagram_reads_back_as_the_machine_that_it_shows() {
+    let tcp = test_support::root().join("examples/machines/tcp.fsm");
+    let moves = |fsm: &str| {
+        let dot = fromset().pipe(fsm, ["diagram", "-"]).success();
+        let mut ends: Vec<_> =
+            dot.lines().filter_map(|line| Some(line.split_once(" [label=\" ")?.0.to_owned())).collect();
+        ends.sort();
+        (ends, dot)
+    };
+    let (before, dot) = moves(&std::fs::read_to_string(tcp).unwrap());
+    assert!(before.len() > 15);
+    assert_eq!(moves(&import(&dot)).0, before);
+}
+
+#[test]
+fn the_public_models_follow_their_edges_on_random_walks() {
+    let Some(folder) = test_support::corpus("dot") else { return };
+    let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let models: Vec<_> = paths.filter(|path| path.extension().is_some_and(|it| it == "dot")).collect();
+    assert!(!models.is_empty());
+    for path in models {
+        // These files have one edge to a line, so they can be read a second time, without the importer.
+        let text = std::fs::read_to_string(&path).unwrap();
+        let (mut at, mut edges) = ("", BTreeMap::<_, Vec<_>>::new());
+        for (from, rest) in text.lines().filter_map(|line| line.trim().split_once(" -> ")) {
+            let to = rest.split([' ', '[', ';']).next().unwrap();
+            match rest.split('"').nth(1).and_then(|label| label.split_once('/')) {
+                Some((input, output)) => edges.entry(from).or_default().push((input.trim(), to, output)),
+                None => at = to,
+            }
+        }
+        // The walks soon end in a sink, so there are many short ones.
+        let (fsm, start, mut random) = (import(&text), at, fastrand::Rng::with_seed(1));
+        for _ in 0..5 {
+            at = start;
+            let mut step = || *random.choice(&edges[at]).inspect(|edge| at = edge.1).unwrap();
+            let steps: Vec<_> = (0..40).map(|_| step()).collect();
+            walk(&fsm, &[], &steps.iter().map(|&(input, to, _)| (input, to)).collect::<Vec<_>>());
+            let bare = |name: &str| name.replace(|c: char| !c.is_alphanumeric(), "").to_lowercase();
+            let emitted = effects(&fsm, &steps.iter().map(|step| step.0).collect::<Vec<_>>(), &[]);
+            assert!(emitted.split(' ').map(bare).eq(steps.iter().map(|step| bare(step.2))), "{emitted}");
+        }
+    }
+}

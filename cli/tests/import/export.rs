@@ -1,0 +1,99 @@
+//! `fromset export`, and the way back.
+
+use crate::{MODELS, fromset, import, run, walk};
+
+fn export(fsm: &str) -> String {
+    fromset().pipe(fsm, ["export", "-"]).success()
+}
+
+/// Both machines take the same random events, and must agree on every state and effect.
+#[track_caller]
+fn assert_alike(first: &str, second: &str, events: &[&str], flags: &[&str]) {
+    let mut random = fastrand::Rng::with_seed(3);
+    for _ in 0..3 {
+        let events: Vec<_> = (0..30).map(|_| events[random.usize(..events.len())]).collect();
+        let observe = |fsm| {
+            let states: Vec<_> =
+                run(fsm, &events, &[flags, &["--trace"]].concat()).iter().map(|line| line["active"].clone()).collect();
+            (states, run(fsm, &events, flags)[0]["effects"].clone())
+        };
+        assert_eq!(observe(first), observe(second), "{events:?}\n{first}\n{second}");
+    }
+}
+
+#[test]
+fn an_imported_chart_survives_the_round_trip() {
+    let oven = import(MODELS[0].1);
+    let events = ["power.on", "power.resume", "quick", "fault.x", "start", "open", "close", "finish", "reset"];
+    assert_alike(&oven, &import(&export(&oven)), &events, &[]);
+    assert!(import(&export(&oven)).contains("after 90s from Heating -> Cooked;"));
+
+    let fetch = import(MODELS[3].1);
+    let events = ["FETCH", "CANCEL", "net.slow", "net.down", "HEADERS", "END", "RETRY"];
+    assert_alike(&fetch, &import(&export(&fetch)), &events, &["--guard", "can_retry=true"]);
+}
+
+#[test]
+fn the_public_charts_keep_their_matrix_through_the_round_trip() {
+    let Some(folder) = test_support::corpus("scxml") else { return };
+    let groups = std::fs::read_dir(folder).unwrap().filter_map(|group| std::fs::read_dir(group.unwrap().path()).ok());
+    let paths: Vec<_> =
+        groups.flatten().map(|file| file.unwrap().path()).filter(|it| it.extension().unwrap() == "scxml").collect();
+    assert!(!paths.is_empty());
+    let pairs = |fsm: &str| {
+        let csv = fromset().pipe(fsm, ["matrix", "-", "--format", "csv"]).success();
+        // The event for names that a chart does not spell has no rules, and so leaves no trace in SCXML.
+        csv.lines()
+            .filter(|line| !line.starts_with("Other,"))
+            .map(str::to_owned)
+            .collect::<std::collections::BTreeSet<_>>()
+    };
+    for path in paths {
+        let fsm = import(&std::fs::read_to_string(&path).unwrap());
+        assert_eq!(pairs(&fsm), pairs(&import(&export(&fsm))), "{}", path.display());
+    }
+}
+
+#[test]
+fn wildcards_verdicts_and_else_keep_their_rank() {
+    let fsm = "machine M { allow dead_end; guard ok; event Go, Halt, Skip;
+        initial state P { initial state A; state B; } state Q, R;
+        on Go from P -> Q if ok(); on Halt from P -> R; on * from A -> B; on Skip from P -> Q;
+        on Skip from B -> A if !ok() else ignore; on Halt from B reject; on Go | Halt from * except A | B -> P; }";
+    for answer in ["ok=true", "ok=false"] {
+        assert_alike(fsm, &import(&export(fsm)), &["Go", "Halt", "Skip"], &["--guard", answer]);
+    }
+}
+
+#[test]
+fn wire_names_give_way_where_a_prefix_would_match_too_much() {
+    let fsm = r#"machine M { initial state A; final state B, C; event Job as "job", JobFailed as "job.failed";
+        on Job from A -> B; on JobFailed from A -> C; }"#;
+    walk(&import(&export(fsm)), &[], &[("JobFailed", "C")]);
+    walk(&import(&export(&fsm.replace("\"job\"", "\"job.done\""))), &[], &[("job.failed", "C")]);
+}
+
+#[test]
+fn data_becomes_an_ecmascript_data_model() {
+    let door = std::fs::read_to_string(test_support::root().join("examples/machines/door.fsm")).unwrap();
+    insta::assert_snapshot!(export(&door));
+}
+
+#[test]
+fn awkward_text_stays_text() {
+    let document = export(include_str!("../diagram/awkward.fsm"));
+    let document = roxmltree::Document::parse(&document).unwrap();
+    let condition = document.descendants().find_map(|node| node.attribute("cond"));
+    assert_eq!(condition, Some(r#"(_event.data.text === '}\"; \\N <b> &lt; `x` [[fork]]') && true"#));
+}
+
+#[test]
+fn what_scxml_cannot_express_is_named() {
+    let machine =
+        |rule: &str| format!("machine M {{ initial state A; event E; data n: u64;\n{rule} on E from A stay; }}");
+    let ran = fromset().pipe(machine("on E from A stay if n.wrapping_add(1) > 0;"), ["export", "-"]);
+    assert_eq!(ran.stdout, "");
+    assert!(ran.failure(1).contains("SCXML cannot express `wrapping_add` on `u64`"));
+    let ran = fromset().pipe(machine("on E from A retry if n > 0;"), ["export", "-"]);
+    assert!(ran.code == 0 && ran.stderr.contains("cannot hold an event") && ran.stderr.contains(":2:1"), "{ran:?}");
+}

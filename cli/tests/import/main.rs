@@ -1,0 +1,112 @@
+//! `fromset import` and `fromset export`: what they print is compiled, and run on the model's own names.
+
+mod bad_input;
+mod dot;
+mod export;
+mod mermaid;
+mod scxml;
+mod xstate;
+
+use serde_json::{Value, json};
+use test_support::command::Sandbox;
+
+/// Each format's sample, with a name that tells the format.
+const MODELS: [(&str, &str); 4] = [
+    ("oven.scxml", include_str!("models/oven.scxml")),
+    ("turnstile.dot", include_str!("models/turnstile.dot")),
+    ("order.mmd", include_str!("models/order.mmd")),
+    ("fetch.json", include_str!("models/fetch.json")),
+];
+
+fn fromset() -> Sandbox {
+    Sandbox::new(env!("CARGO_BIN_EXE_fromset"))
+}
+
+/// The `.fsm` for a model, which must check without even a warning.
+#[track_caller]
+fn import(model: &str) -> String {
+    let fsm = fromset().pipe(model, ["import", "-"]).success();
+    let checked = fromset().pipe(&fsm, ["check", "-", "--deny", "warnings"]);
+    assert_eq!(checked.code, 0, "{fsm}\n{}", checked.stderr);
+    fsm
+}
+
+#[track_caller]
+fn refusal(model: &str) -> String {
+    let ran = fromset().pipe(model, ["import", "-"]);
+    assert_eq!(ran.stdout, "");
+    ran.failure(1)
+}
+
+/// What `run` prints for these events, line by line.
+#[track_caller]
+fn run(fsm: &str, events: &[&str], flags: &[&str]) -> Vec<Value> {
+    let lines: String = events.iter().map(|event| format!("{}\n", json!({ "event": event, "at": 0 }))).collect();
+    let args = ["run", "m.fsm", "-", "--format", "json"];
+    let printed = fromset().write("m.fsm", fsm).pipe(lines, args.iter().chain(flags)).success();
+    printed.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+fn joined(names: &Value) -> String {
+    names.as_array().unwrap().iter().map(|name| name.as_str().unwrap()).collect::<Vec<_>>().join(" ")
+}
+
+/// Delivers each event in turn, and checks the states that are active after it.
+#[track_caller]
+fn walk(fsm: &str, flags: &[&str], steps: &[(&str, &str)]) {
+    let (events, expected): (Vec<_>, Vec<_>) = steps.iter().copied().unzip();
+    let trace = run(fsm, &events, &[flags, &["--trace"]].concat());
+    assert_eq!(trace.iter().map(|line| joined(&line["active"])).collect::<Vec<_>>(), expected, "{fsm}");
+}
+
+#[track_caller]
+fn effects(fsm: &str, events: &[&str], flags: &[&str]) -> String {
+    joined(&run(fsm, events, flags)[0]["effects"])
+}
+
+#[test]
+fn the_output_is_as_reviewed() {
+    for (name, model) in MODELS {
+        insta::assert_snapshot!(name, import(model));
+    }
+}
+
+#[test]
+fn every_allow_is_needed() {
+    let model = r#"<scxml><state id="a"><transition event="t" target="b"/><transition event="t" target="a"/></state>
+        <state id="b"/><state id="lost"><transition event="t" target="end"/></state><final id="end"/></scxml>"#;
+    let fsm = import(model);
+    let line = fsm.lines().find(|line| line.contains("allow")).unwrap();
+    let allows: Vec<_> = line.trim().trim_start_matches("allow ").split_inclusive(')').collect();
+    assert!(allows.len() >= 4, "{fsm}");
+    for allow in allows[..allows.len() - 1].iter().map(|allow| allow.trim_start_matches(", ")) {
+        let without = fsm.replace(&format!("{allow}, "), "").replace(&format!(", {allow}"), "");
+        fromset().pipe(without, ["check", "-", "--deny", "warnings"]).failure(1);
+    }
+    assert!(!import("digraph { a -> b [label=x]; b -> a [label=y] }").contains("allow"));
+}
+
+#[test]
+fn the_machine_is_named_by_the_flag_the_model_or_the_file() {
+    let sandbox = fromset();
+    sandbox.write("traffic-light.gv", "digraph G { a -> a }").write("x.gv", "digraph state { a -> a }");
+    for (args, name) in [
+        (&["import", "traffic-light.gv"][..], "TrafficLight"),
+        (&["import", "x.gv"], "StateMachine"),
+        (&["import", "x.gv", "--machine", "Lamp"], "Lamp"),
+    ] {
+        assert!(sandbox.run(args).success().starts_with(&format!("machine {name} {{")), "{name}");
+    }
+}
+
+#[test]
+fn names_that_differ_only_in_spelling_stay_apart() {
+    let names =
+        ["a.b", "a_b", "A_B", "AB", "Ab", "ab", "self", "Self", "1", "1.1", "11", "+", "é", "状態", "a \"q\"", "ALL"];
+    let quoted = |index: usize| format!("\"{}\"", names[index % names.len()].replace('"', "\\\""));
+    let edges: String = (0..names.len()).map(|n| format!("{} -> {1} [label={1}];", quoted(n), quoted(n + 1))).collect();
+    let fsm = import(&format!("digraph {{ {edges} }}"));
+    let steps: Vec<_> = names[1..].iter().map(|&name| (name, name)).collect();
+    walk(&fsm, &[], &steps);
+    fromset().write("m.fsm", &fsm).run(["build", "m.fsm", "--out-dir", "out"]).success();
+}
