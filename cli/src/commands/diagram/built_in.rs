@@ -1,6 +1,6 @@
 //! A layout without Graphviz. It has no clusters, so a parent is a box of its own, and each child names its parent.
 
-use fromset_compiler::emit::diagram::{Coverage, Picture, Stroke, theme, wrap};
+use fromset_compiler::emit::diagram::{Coverage, Picture, Stroke, label_lines, theme, wrap};
 use fromset_compiler::model::{Entry, State, StateKind};
 use layout::adt::dag::NodeHandle;
 use layout::core::base::Orientation;
@@ -34,7 +34,7 @@ pub fn draw(picture: &Picture<'_>) -> String {
         }
     }
     for drawn in picture.arrows() {
-        let label: Vec<_> = drawn.lines.iter().flat_map(|line| wrap(line, 32)).collect();
+        let label: Vec<_> = label_lines(&drawn.lines).collect();
         let colour = theme::arrow_colour(drawn.stroke, drawn.coverage).unwrap_or(theme::LINE);
         let is_dashed = drawn.stroke != Stroke::Move || drawn.coverage == Some(Coverage::Missed);
         graph.add_edge(arrow(&label.join("\n"), colour, is_dashed), boxes[drawn.from.index()], boxes[drawn.to.index()]);

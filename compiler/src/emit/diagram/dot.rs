@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fmt::Write;
 
 use super::theme::{self, FONT, INK, LINE, MUTED};
-use super::words::{self, push_xml, visible, wrap};
+use super::words::{self, label_lines, push_xml, visible, wrap};
 use super::{Arrow, Coverage, Picture, Stroke};
 use crate::model::{Entry, Machine, State, StateId, StateKind};
 
@@ -44,8 +44,7 @@ fn tabs(picture: &Picture<'_>) -> HashSet<StateId> {
 
 /// Whether `outer` is a cluster, and `inner` is it or lies inside it.
 fn holds(machine: &Machine, outer: StateId, inner: StateId) -> bool {
-    !machine[outer].children.is_empty()
-        && machine.lineage(inner).any(|state| state == outer)
+    !machine[outer].children.is_empty() && machine.lineage(inner).any(|state| state == outer)
 }
 
 struct Dot<'a> {
@@ -63,15 +62,19 @@ impl Dot<'_> {
     fn header(&mut self) {
         let machine = self.machine;
         let direction = if self.picture.is_wide() { "LR" } else { "TB" };
-        let title = heading(&machine.name, self.picture.caption().as_slice(), 11, 80);
+        let title = heading(&machine.name, self.picture.caption().as_slice(), Heading::Machine);
         self.line(0, format_args!("digraph \"{}\" {{", machine.name));
         self.line(1, format_args!("graph [label={title}, labelloc=t, fontname=\"{FONT}\", fontsize=16,"));
         self.line(
             2,
             format_args!(
-                "fontcolor=\"{INK}\", rankdir={direction}, compound=true, pad=0.25, nodesep=0.4, ranksep=0.4];"
+                "fontcolor=\"{INK}\", rankdir={direction}, compound=true, pad=0.25, nodesep=0.5, ranksep=0.4];"
             ),
         );
+        if machine.is_chart {
+            // Clusters are otherwise ranked one by one, which can leave the initial state at the bottom.
+            self.line(1, format_args!("graph [newrank=true];"));
+        }
         if self.picture.arrow_count() > CROWDED {
             self.line(1, format_args!("graph [nslimit=1, nslimit1=1, mclimit=0.1, splines=line];"));
         }
@@ -113,7 +116,7 @@ impl Dot<'_> {
                 write!(look, ", label=\"H{star}\", shape=circle, width=0.36, height=0.36, fixedsize=true, fontsize=11")
             }
             _ if notes.is_empty() => Ok(()),
-            _ => write!(look, ", label={}", heading(&state.name, notes, 10, 36)),
+            _ => write!(look, ", label={}", heading(&state.name, notes, Heading::Leaf)),
         };
         let paint = self.picture.paint(state);
         if paint != theme::PLAIN {
@@ -129,7 +132,7 @@ impl Dot<'_> {
         let dashes = if is_region { ",dashed" } else { "" };
         let title =
             if state.kind == StateKind::Parallel { format!("{} (parallel)", state.name) } else { state.name.clone() };
-        let title = heading(&title, self.picture.notes(state.id), 10, 48);
+        let title = heading(&title, self.picture.notes(state.id), Heading::Parent);
         let theme::Paint { fill, outline } = theme::PARENTS[(depth - 1) % 2];
         self.line(depth, format_args!("subgraph \"cluster_{}\" {{", state.name));
         self.line(
@@ -211,9 +214,22 @@ fn start_of(owner: Option<&State>) -> String {
     owner.map_or_else(|| "start ".to_owned(), |state| format!("start {}", state.name))
 }
 
-/// An HTML-like label: a name in bold, over smaller notes.
-fn heading(name: &str, notes: &[String], size: u8, width: usize) -> String {
-    let mut label = format!("<<table border=\"0\" cellspacing=\"0\" cellpadding=\"1\"><tr><td><b>{name}</b></td></tr>");
+#[derive(Clone, Copy)]
+enum Heading {
+    Machine,
+    Parent,
+    Leaf,
+}
+
+/// An HTML-like label: a name over smaller notes.
+fn heading(name: &str, notes: &[String], kind: Heading) -> String {
+    let (name, spacing, size, width) = match kind {
+        Heading::Machine => (format!("<b>{name}</b>"), 4, 11, 80),
+        Heading::Parent => (format!("<b>{name}</b>"), 2, 10, 48),
+        Heading::Leaf => (name.to_owned(), 1, 10, 36),
+    };
+    let mut label =
+        format!("<<table border=\"0\" cellspacing=\"{spacing}\" cellpadding=\"0\"><tr><td>{name}</td></tr>");
     for line in notes.iter().flat_map(|note| wrap(note, width)) {
         let _ = write!(label, "<tr><td><font point-size=\"{size}\" color=\"{MUTED}\">");
         // Graphviz expands `\N` and the like here too, and its XML parser takes `]` for the end of a section.
@@ -229,7 +245,7 @@ fn push_label(out: &mut String, lines: &[String]) {
     const LONGEST_STRING: usize = 4000;
     out.push_str("label=\"");
     let mut string_start = out.len();
-    for (index, line) in lines.iter().flat_map(|line| wrap(line, 40)).enumerate() {
+    for (index, line) in label_lines(lines).enumerate() {
         if out.len() - string_start > LONGEST_STRING {
             out.push_str("\" + \"");
             string_start = out.len();

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fmt::Write;
 
-use super::words::{self, visible, wrap};
+use super::words::{self, label_lines, visible, wrap};
 use super::{Picture, theme};
 use crate::model::{Entry, Machine, State, StateKind};
 
@@ -36,7 +36,7 @@ impl Picture<'_> {
         let mut mermaid = Mermaid { picture: self, ids: ids(machine), out: String::from("stateDiagram-v2\n") };
         mermaid.line(1, format_args!("accTitle: {}", machine.name));
         if let Some(caption) = self.caption() {
-            mermaid.line(1, format_args!("accDescr: {}", text(&[caption], usize::MAX - 1)));
+            mermaid.line(1, format_args!("accDescr: {}", text([caption.as_str()].into_iter())));
         }
         if self.is_wide() {
             mermaid.line(1, format_args!("direction LR"));
@@ -47,7 +47,7 @@ impl Picture<'_> {
         }
         for arrow in self.arrows() {
             let (from, to) = (&mermaid.ids[arrow.from.index()], &mermaid.ids[arrow.to.index()]);
-            let _ = writeln!(mermaid.out, "    {from} --> {to}: {}", text(&arrow.lines, 40));
+            let _ = writeln!(mermaid.out, "    {from} --> {to}: {}", text(label_lines(&arrow.lines)));
         }
         mermaid.class("initial", theme::INITIAL);
         mermaid.class("final", theme::FINAL);
@@ -127,7 +127,10 @@ impl<'a> Mermaid<'a> {
             self.line(depth, format_args!("{id} --> [*]"));
         }
         if let notes @ [_, ..] = self.picture.notes(state.id) {
-            self.line(depth, format_args!("note right of {id}: {}", text(notes, 40)));
+            self.line(
+                depth,
+                format_args!("note right of {id}: {}", text(notes.iter().flat_map(|note| wrap(note, 40)))),
+            );
         }
     }
 
@@ -153,9 +156,9 @@ impl<'a> Mermaid<'a> {
 }
 
 /// Lines as one label. What Mermaid would read as syntax, HTML or Markdown becomes an entity code.
-fn text(lines: &[String], width: usize) -> String {
+fn text<'a>(lines: impl Iterator<Item = &'a str>) -> String {
     let mut out = String::new();
-    for (index, line) in lines.iter().flat_map(|line| wrap(line, width)).enumerate() {
+    for (index, line) in lines.enumerate() {
         if index > 0 {
             out.push_str("<br>");
         }

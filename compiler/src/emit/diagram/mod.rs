@@ -8,7 +8,7 @@ pub mod theme;
 mod words;
 
 pub use picture::{Arrow, Coverage, Picture, Stroke};
-pub use words::{push_xml, wrap};
+pub use words::{label_lines, push_xml, wrap};
 
 use crate::Compiled;
 use crate::matrix::PositionId;

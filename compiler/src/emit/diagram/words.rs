@@ -45,6 +45,15 @@ pub(super) fn actions(machine: &Machine, block: &Block) -> String {
     text
 }
 
+/// An arrow's lines as they are drawn. A long one breaks before its guard, and then wherever it must.
+pub fn label_lines(lines: &[String]) -> impl Iterator<Item = &str> {
+    const WIDTH: usize = 40;
+    lines.iter().flat_map(|line| {
+        let (trigger, tail) = line.split_at(line.find(" [").filter(|_| line.len() > WIDTH).unwrap_or(line.len()));
+        wrap(trigger, WIDTH).chain(wrap(tail.trim_start(), WIDTH))
+    })
+}
+
 /// Breaks a line at spaces, into pieces of about `width` bytes. A word is cut only if it is absurdly long.
 pub fn wrap(line: &str, width: usize) -> impl Iterator<Item = &str> {
     const LONGEST_WORD: usize = 1000;

@@ -46,10 +46,10 @@ pub fn read<'a>(
                 arrows.push(Arrow { from, to, label, span, scope: scopes.innermost() });
             }
             Statement::Divider => {
-                let Some(Open { state, .. }) = scopes.open.pop() else {
+                let Some(Open { state, region, .. }) = scopes.open.pop() else {
                     return Err(error(span, "`--` divides a composite state, and none is open").into());
                 };
-                scopes.open_region(state, &statements[index + 1..], span)?;
+                scopes.open_region(state, region + 1, &statements[index + 1..], span)?;
             }
             Statement::Close if scopes.open.pop().is_none() => {
                 return Err(error(span, "this `}` closes nothing").into());
@@ -89,6 +89,8 @@ struct Open {
     state: NodeId,
     /// The state itself, or its present region.
     scope: NodeId,
+    /// Which region that is, from 1.
+    region: usize,
     span: Span,
 }
 
@@ -131,14 +133,20 @@ impl<'a> Scopes<'a, '_> {
         }
         if region(body).last().is_some_and(|last| matches!(last, Statement::Divider)) {
             self.draft.nodes[state].kind = StateKind::Parallel;
-            return self.open_region(state, body, span);
+            return self.open_region(state, 1, body, span);
         }
-        self.open.push(Open { state, scope: state, span });
+        self.open.push(Open { state, scope: state, region: 1, span });
         Ok(())
     }
 
     /// A region gets a state of its own, unless it is one state already.
-    fn open_region(&mut self, state: NodeId, body: &[(&str, Statement<'_>)], span: Span) -> Result<(), Fatal> {
+    fn open_region(
+        &mut self,
+        state: NodeId,
+        number: usize,
+        body: &[(&str, Statement<'_>)],
+        span: Span,
+    ) -> Result<(), Fatal> {
         let mut ids = region(body).flat_map(|statement| match *statement {
             Statement::State { id, .. } => vec![id],
             Statement::Arrow { from, to, .. } => vec![from, to],
@@ -147,10 +155,10 @@ impl<'a> Scopes<'a, '_> {
         let first = ids.next();
         let mut scope = state;
         if ids.any(|id| Some(id) != first) {
-            scope = self.draft.add_node(None, &format!("{} region", self.draft.nodes[state].hint), span)?;
+            scope = self.draft.add_node(None, &format!("{} region {number}", self.draft.nodes[state].hint), span)?;
             self.homes.insert(scope, (Claim::Declared, Some(state)));
         }
-        self.open.push(Open { state, scope, span });
+        self.open.push(Open { state, scope, region: number, span });
         Ok(())
     }
 }

@@ -1,5 +1,6 @@
 //! Transitions, guards and actions.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use super::json::{Json, Value};
@@ -57,15 +58,24 @@ impl Reader<'_, '_> {
         let is_pattern = |name: &str| name == ANY || name.ends_with(".*");
         let mut handlers = handlers(config);
         handlers.sort_by_key(|&(name, _)| is_pattern(name).then_some(std::cmp::Reverse(name.len())));
+        let mut taken = HashSet::new();
         for (name, list) in handlers {
-            let triggers = match name {
+            let mut triggers = match name {
                 "" => vec![Trigger::Auto],
                 _ if is_pattern(name) => {
                     index.matching(descriptor::stem(name), list.span)?.into_iter().map(Trigger::Event).collect()
                 }
                 _ => vec![Trigger::Event(self.draft.events.add(name))],
             };
+            triggers.retain(|trigger| !taken.contains(trigger));
             self.transitions(node, &triggers, list);
+            if self.draft.nodes[node]
+                .transitions
+                .last()
+                .is_some_and(|last| last.guard.is_none() && last.triggers == triggers)
+            {
+                taken.extend(triggers);
+            }
         }
         for (key, trigger) in [("always", Trigger::Auto), ("onDone", Trigger::Done(node))] {
             config.get(key).into_iter().for_each(|list| self.transitions(node, &[trigger], list));
