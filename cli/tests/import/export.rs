@@ -44,7 +44,7 @@ fn the_public_charts_keep_their_matrix_through_the_round_trip() {
         let csv = fromset().pipe(fsm, ["matrix", "-", "--format", "csv"]).success();
         // The event for names that a chart does not spell has no rules, and so leaves no trace in SCXML.
         csv.lines()
-            .filter(|line| !line.starts_with("Other,"))
+            .filter(|line| !line.contains(",Other,"))
             .map(str::to_owned)
             .collect::<std::collections::BTreeSet<_>>()
     };

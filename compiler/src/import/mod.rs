@@ -42,7 +42,7 @@ impl Format {
             _ if text.starts_with('<') => Self::Scxml,
             _ if text.starts_with('{') => Self::XState,
             _ if opens_a_line("stateDiagram") => Self::Mermaid,
-            _ if opens_a_line("digraph") || opens_a_line("strict digraph") => Self::Dot,
+            _ if text.to_ascii_lowercase().contains("digraph") || opens_a_line("graph") => Self::Dot,
             _ => return None,
         })
     }

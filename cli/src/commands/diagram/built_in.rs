@@ -48,7 +48,10 @@ pub fn draw(picture: &Picture<'_>) -> String {
     for ((state, text), &place) in machine.states.iter().zip(&texts).zip(&boxes) {
         canvas.state(state, picture.paint(state), graph.pos(place).bbox(false), text);
     }
-    canvas.finish(&machine.name, picture.caption().as_deref())
+    if !picture.is_inset {
+        canvas.title(&machine.name, picture.caption().as_deref());
+    }
+    canvas.finish(&machine.name)
 }
 
 /// Its name, and then its notes.

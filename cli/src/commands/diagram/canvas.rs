@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use fromset_compiler::emit::diagram::push_xml;
 use fromset_compiler::emit::diagram::theme::{self, FONT, INK, LINE, MUTED, Paint};
+use fromset_compiler::emit::diagram::{push_xml, wrap};
 use fromset_compiler::model::{State, StateKind};
 use layout::core::format::{ClipHandle, RenderBackend};
 use layout::core::geometry::Point;
@@ -73,9 +73,14 @@ impl Canvas {
         self.shapes.push_str("</g>\n");
     }
 
-    pub fn finish(mut self, name: &str, caption: Option<&str>) -> String {
-        let (low, high) = self.bounds.unwrap_or((Point::zero(), Point::zero()));
-        let caption: Vec<_> = fromset_compiler::emit::diagram::wrap(caption.unwrap_or_default(), 80).collect();
+    fn corners(&self) -> (Point, Point) {
+        self.bounds.unwrap_or((Point::zero(), Point::zero()))
+    }
+
+    /// It goes above everything that has been drawn.
+    pub fn title(&mut self, name: &str, caption: Option<&str>) {
+        let (low, high) = self.corners();
+        let caption: Vec<_> = wrap(caption.unwrap_or_default(), 80).collect();
         let top = Point::new((low.x + high.x) / 2.0, low.y - 24.0 - caption.len() as f64 * LEADING);
         let heading = [(name, 16.0, "font-weight=\"bold\"".to_owned())].into_iter();
         let lines = heading.chain(caption.iter().map(|&line| (line, 11.0, format!("fill=\"{MUTED}\""))));
@@ -84,7 +89,10 @@ impl Canvas {
             text(&mut self.labels, at, &format!("font-size=\"{size}\" {look}"), line);
             [-0.5, 0.5].into_iter().for_each(|side| self.cover(at.add(Point::new(side * width_of(line, size), -size))));
         }
-        let (low, high) = self.bounds.unwrap_or((low, high));
+    }
+
+    pub fn finish(self, name: &str) -> String {
+        let (low, high) = self.corners();
         let (Point { x, y }, size) = (low.sub(Point::splat(18.0)), high.sub(low).add(Point::splat(36.0)));
         let (width, height) = (size.x.ceil(), size.y.ceil());
         format!(

@@ -127,7 +127,7 @@ fn diagram(html: &mut String, subject: &Subject<'_>) -> Result<(), Error> {
     let exercised = subject.exercised.map(|_| &is_exercised as &dyn Fn(_, _) -> bool);
     let name = Text(&subject.compiled.machine.name);
     html.push_str("<section class=\"diagram\">\n<h2>Diagram</h2>\n");
-    match svg::draw(&Picture::of(subject.compiled, &Options { exercised, ..Options::default() })) {
+    match svg::draw(&Picture::of(subject.compiled, &Options { exercised, inset: true, ..Options::default() })) {
         Ok(svg) => {
             // Several diagrams can share the page. Text in the SVG has its quotes escaped, so only ids match.
             let svg = svg.replace(" id=\"", &format!(" id=\"{name}-"));

@@ -1,5 +1,6 @@
 //! Graphviz's DOT. A state's node has the state's name, and the SVG id `state-N`.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fmt::Write;
 
@@ -54,7 +55,7 @@ struct Dot<'a> {
     out: String,
 }
 
-impl Dot<'_> {
+impl<'a> Dot<'a> {
     fn line(&mut self, depth: usize, text: std::fmt::Arguments<'_>) {
         let _ = writeln!(self.out, "{:indent$}{text}", "", indent = 4 * depth);
     }
@@ -62,7 +63,10 @@ impl Dot<'_> {
     fn header(&mut self) {
         let machine = self.machine;
         let direction = if self.picture.is_wide() { "LR" } else { "TB" };
-        let title = heading(&machine.name, self.picture.caption().as_slice(), Heading::Machine);
+        let title = match self.picture.is_inset {
+            true => "\"\"".to_owned(),
+            false => heading(&machine.name, self.picture.caption().as_slice(), Heading::Machine),
+        };
         self.line(0, format_args!("digraph \"{}\" {{", machine.name));
         self.line(1, format_args!("graph [label={title}, labelloc=t, fontname=\"{FONT}\", fontsize=16,"));
         self.line(
@@ -152,15 +156,20 @@ impl Dot<'_> {
         for &child in &state.children {
             self.state(&machine[child], depth + 1);
         }
+        if state.kind == StateKind::Parallel {
+            let regions = state.children.iter().filter(|&&child| !is_history(&machine[child]));
+            let tops: String = regions.map(|&region| format!(" \"{}\";", self.top(region))).collect();
+            self.line(depth + 1, format_args!("{{ rank=same;{tops} }}"));
+        }
         self.line(depth, format_args!("}}"));
     }
 
     /// The arrows to the initial states of the machine or of a parent, or to a history state's default.
     fn default_arrows(&mut self, owner: Option<&State>, entry: &Entry) {
-        let history = owner.filter(|state| matches!(state.kind, StateKind::History { .. }));
+        let history = owner.filter(|state| is_history(state));
         for &target in &entry.targets {
             let from = history.map_or_else(|| start_of(owner), |state| state.name.clone());
-            let _ = write!(self.out, "    \"{from}\" -> \"{}\" [", self.anchor(target, <[_]>::first));
+            let _ = write!(self.out, "    \"{from}\" -> \"{}\" [", self.top(target));
             push_label(&mut self.out, &[words::actions(self.machine, &entry.block).trim().to_owned()]);
             self.clip("lhead", target);
             self.out += if history.is_some() { ", style=dashed];\n" } else { "];\n" };
@@ -170,15 +179,24 @@ impl Dot<'_> {
     fn arrow(&mut self, arrow: &Arrow) {
         let machine = self.machine;
         let (from_tab, to_tab) = (holds(machine, arrow.from, arrow.to), holds(machine, arrow.to, arrow.from));
-        let from = if from_tab { &machine[arrow.from].name } else { self.anchor(arrow.from, <[_]>::last) };
-        let to = if to_tab { &machine[arrow.to].name } else { self.anchor(arrow.to, <[_]>::first) };
-        self.out.extend(["    \"", from, "\" -> \"", to, "\" ["]);
+        let from = match from_tab {
+            true => machine[arrow.from].name.as_str().into(),
+            false if arrow.to < arrow.from => self.top(arrow.from),
+            false => self.bottom(arrow.from),
+        };
+        let to = if to_tab { machine[arrow.to].name.as_str().into() } else { self.top(arrow.to) };
+        self.out.extend(["    \"", &from, "\" -> \"", &to, "\" ["]);
         push_label(&mut self.out, &arrow.lines);
         if !from_tab {
             self.clip("ltail", arrow.from);
         }
         if !to_tab {
             self.clip("lhead", arrow.to);
+        }
+        let is_cluster = |state: StateId| !machine[state].children.is_empty();
+        if !from_tab && !to_tab && (is_cluster(arrow.from) || is_cluster(arrow.to)) {
+            // Room for the label outside the cluster.
+            self.out += ", minlen=2";
         }
         self.out += match (arrow.stroke, arrow.coverage) {
             (_, Some(Coverage::Missed)) | (Stroke::Jump, _) => ", style=dotted",
@@ -191,6 +209,22 @@ impl Dot<'_> {
         self.out += "];\n";
     }
 
+    /// The node at the top of `state`, at which an arrow to it is aimed.
+    fn top(&self, state: StateId) -> Cow<'a, str> {
+        let state = &self.machine[state];
+        match state.children.first() {
+            None => state.name.as_str().into(),
+            Some(_) if !state.initial.targets.is_empty() => start_of(Some(state)).into(),
+            Some(&region) => self.top(region),
+        }
+    }
+
+    /// The node at the bottom of `state`, from which an arrow to a later state starts.
+    fn bottom(&self, state: StateId) -> Cow<'a, str> {
+        let last = self.machine[state].children.iter().rfind(|&&child| !is_history(&self.machine[child]));
+        last.map_or_else(|| self.machine[state].name.as_str().into(), |&child| self.bottom(child))
+    }
+
     /// Ends an arrow at the border of `state`, if that is a cluster.
     fn clip(&mut self, end: &str, state: StateId) {
         if !self.machine[state].children.is_empty() {
@@ -199,14 +233,8 @@ impl Dot<'_> {
     }
 }
 
-impl<'a> Dot<'a> {
-    /// The leaf at which an arrow to or from `state` is aimed.
-    fn anchor(&self, mut state: StateId, pick: fn(&[StateId]) -> Option<&StateId>) -> &'a str {
-        while let Some(&child) = pick(&self.machine[state].children) {
-            state = child;
-        }
-        &self.machine[state].name
-    }
+fn is_history(state: &State) -> bool {
+    matches!(state.kind, StateKind::History { .. })
 }
 
 /// No state's name holds a space, so this is none of them.

@@ -19,6 +19,8 @@ use crate::model::EventId;
 pub struct Options<'a> {
     /// List the derived verdicts in each state, and draw the jumps of `early skip`.
     pub verdicts: bool,
+    /// For a panel of a page: top to bottom, and without the title.
+    pub inset: bool,
     /// Whether a pair was exercised. With it, each arrow shows its coverage.
     pub exercised: Option<&'a dyn Fn(EventId, PositionId) -> bool>,
 }

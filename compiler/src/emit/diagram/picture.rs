@@ -11,6 +11,7 @@ use crate::model::{Ending, EventId, Machine, Rank, RuleId, State, StateId, State
 /// A machine's states with their notes, and one arrow for each pair of states that rules join.
 pub struct Picture<'a> {
     pub machine: &'a Machine,
+    pub is_inset: bool,
     notes: Vec<Vec<String>>,
     /// Sorted, so that the strands of one arrow stand together.
     strands: Vec<Strand>,
@@ -65,7 +66,7 @@ impl<'a> Picture<'a> {
         strands.sort_unstable();
         strands.dedup();
         let exercised = options.exercised.zip(matrix).map(|(pair, matrix)| exercised_states(machine, matrix, pair));
-        Self { machine, notes: notes::of(compiled, options), strands, exercised }
+        Self { machine, is_inset: options.inset, notes: notes::of(compiled, options), strands, exercised }
     }
 
     /// The first paragraph of the machine's doc comment.
@@ -88,7 +89,7 @@ impl<'a> Picture<'a> {
 
     /// Whether it reads best from left to right, as a short lifecycle does.
     pub fn is_wide(&self) -> bool {
-        !self.machine.is_chart && self.machine.states.len() <= 6
+        !self.is_inset && !self.machine.is_chart && self.machine.states.len() <= 6
     }
 
     pub fn arrow_count(&self) -> usize {

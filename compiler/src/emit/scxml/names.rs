@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::model::{Event, EventId, Machine, StateId, StateKind, Trigger};
+use crate::model::{Event, EventId, Machine, Rule, StateId, StateKind, Trigger};
 
 pub struct Names {
     states: Vec<String>,
@@ -57,12 +57,22 @@ fn descriptors(event: &Event) -> Vec<String> {
     }
 }
 
-/// In SCXML `a` also matches `a.b`. That is harmless if every rule for the first event is also one for the second.
+/// In SCXML `a` also matches `a.b`. That is harmless if each rule for the first event is also one for the second, or
+/// comes after one that always takes the second.
 fn match_only_their_own(machine: &Machine, descriptors: &[Vec<String>]) -> bool {
-    let mut rules = vec![HashSet::new(); descriptors.len()];
-    for rule in &machine.rules {
-        rule.event().into_iter().for_each(|event| _ = rules[event.index()].insert(rule.span));
+    let mut rules = vec![Vec::new(); descriptors.len()];
+    let (mut written, mut takers) = (HashSet::new(), HashMap::new());
+    for (event, rule) in machine.rules.iter().filter_map(|rule| Some((rule.event()?.index(), rule))) {
+        rules[event].push(rule);
+        written.insert((event, rule.span));
+        for &from in rule.from.iter().filter(|_| !rule.falls_through()) {
+            takers.entry((event, from)).or_insert((rule.rank, rule.id));
+        }
     }
+    let spares = |rule: &Rule, event: usize| {
+        let is_taken = |&from: &StateId| takers.get(&(event, from)).is_some_and(|&taker| taker < (rule.rank, rule.id));
+        written.contains(&(event, rule.span)) || rule.from.iter().all(is_taken)
+    };
     let named =
         || descriptors.iter().enumerate().flat_map(|(event, names)| names.iter().map(move |it| (it.as_str(), event)));
     let owners: HashMap<_, _> = named().collect();
@@ -78,6 +88,8 @@ fn match_only_their_own(machine: &Machine, descriptors: &[Vec<String>]) -> bool 
         && named().all(|(name, event)| {
             let shorter = name.match_indices('.').map(|(dot, _)| &name[..dot]).chain(["*"]);
             owners[name] == event
-                && shorter.filter_map(|it| owners.get(it)).all(|&wide| rules[wide].is_subset(&rules[event]))
+                && shorter
+                    .filter_map(|it| owners.get(it))
+                    .all(|&wide| wide == event || rules[wide].iter().all(|rule| spares(rule, event)))
         })
 }

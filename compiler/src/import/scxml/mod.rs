@@ -16,7 +16,8 @@ use super::{Fatal, error};
 use crate::model::StateKind;
 
 pub fn read(text: &str, draft: &mut Draft) -> Result<(), Fatal> {
-    let document = xml::parse(text)?;
+    let text = xml::declaration_first(text);
+    let document = xml::parse(&text)?;
     let root = document.root_element();
     if !xml::is_scxml(root) || root.tag_name().name() != "scxml" {
         let message = format!("the root element is `<{}>`, not SCXML's `<scxml>`", root.tag_name().name());

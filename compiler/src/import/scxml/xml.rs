@@ -1,11 +1,22 @@
 //! The XML under SCXML.
 
+use std::borrow::Cow;
+
 use roxmltree::{Document, Node as Element, ParsingOptions};
 
 pub use crate::emit::scxml::NAMESPACE;
 use crate::import::{Fatal, error, too_deep};
 use crate::limits;
 use crate::source::Span;
+
+/// XML allows nothing before its declaration. Blank lines there move behind it, which keeps every later offset.
+pub fn declaration_first(text: &str) -> Cow<'_, str> {
+    let (blank, rest) = text.split_at(text.len() - text.trim_start().len());
+    match rest.split_once("?>").filter(|_| !blank.is_empty() && rest.starts_with("<?xml")) {
+        Some((declaration, body)) => [declaration, "?>", blank, body].concat().into(),
+        None => text.into(),
+    }
+}
 
 pub fn parse(text: &str) -> Result<Document<'_>, Fatal> {
     screen(text)?;
