@@ -60,6 +60,18 @@ fn a_parallel_machine_with_history_always_and_raise() {
 }
 
 #[test]
+fn a_parent_gets_an_event_only_if_no_region_takes_it() {
+    let config = json!({ "initial": "busy", "states": {
+        "busy": { "type": "parallel", "on": { "STOP": "idle" }, "states": {
+            "disk": { "initial": "writing", "states": {
+                "writing": { "on": { "STOP": { "actions": "wait" }, "SYNC": "synced" } }, "synced": {} } },
+            "lamp": {} } },
+        "idle": { "on": { "BACK": "last" } }, "last": { "type": "history" } } });
+    let steps = [("STOP", "writing lamp"), ("SYNC", "synced lamp"), ("STOP", "idle")];
+    walk(&import(&config.to_string()), &[], &steps);
+}
+
+#[test]
 fn what_cannot_be_carried_over_is_named_with_its_line() {
     for (member, cause) in [
         (r#""invoke": { "src": "load" }"#, "`invoke`"),
@@ -71,6 +83,7 @@ fn what_cannot_be_carried_over_is_named_with_its_line() {
         (r#""on": { "GO": "nowhere" }"#, "no state `nowhere`"),
         (r#""on": { "GO": { "traget": "a" } }"#, "did you mean `target`?"),
         (r#""on": { "GO": "a", "GO": "a" }"#, "stands twice"),
+        (r#""type": "parallel", "exit": "bye", "on": { "GO": ".x" }, "states": { "x": {} }"#, "restarts the regions"),
         (r#""on": { GO: "a" }"#, "malformed"),
     ] {
         let error = refusal(&format!("{{ \"initial\": \"a\", \"states\": {{ \"a\": {{\n{member}\n}} }} }}"));

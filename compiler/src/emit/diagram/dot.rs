@@ -179,12 +179,13 @@ impl<'a> Dot<'a> {
     fn arrow(&mut self, arrow: &Arrow) {
         let machine = self.machine;
         let (from_tab, to_tab) = (holds(machine, arrow.from, arrow.to), holds(machine, arrow.to, arrow.from));
-        let from = match from_tab {
-            true => machine[arrow.from].name.as_str().into(),
-            false if arrow.to < arrow.from => self.top(arrow.from),
-            false => self.bottom(arrow.from),
+        // An arrow joins the sides of its ends that face each other, taking earlier states to stand higher.
+        let end = |state: StateId, other: StateId, is_tab: bool| match is_tab {
+            true => machine[state].name.as_str().into(),
+            false if other < state => self.top(state),
+            false => self.bottom(state),
         };
-        let to = if to_tab { machine[arrow.to].name.as_str().into() } else { self.top(arrow.to) };
+        let (from, to) = (end(arrow.from, arrow.to, from_tab), end(arrow.to, arrow.from, to_tab));
         self.out.extend(["    \"", &from, "\" -> \"", &to, "\" ["]);
         push_label(&mut self.out, &arrow.lines);
         if !from_tab {
@@ -194,9 +195,11 @@ impl<'a> Dot<'a> {
             self.clip("lhead", arrow.to);
         }
         let is_cluster = |state: StateId| !machine[state].children.is_empty();
-        if !from_tab && !to_tab && (is_cluster(arrow.from) || is_cluster(arrow.to)) {
-            // Room for the label outside the cluster.
-            self.out += ", minlen=2";
+        let crosses =
+            is_cluster(arrow.from) || is_cluster(arrow.to) || machine[arrow.from].parent != machine[arrow.to].parent;
+        if crosses && !from_tab && !to_tab {
+            // A way back must not lift its cluster, and a way on needs room for its label outside.
+            self.out += if arrow.to < arrow.from { ", constraint=false" } else { ", minlen=2" };
         }
         self.out += match (arrow.stroke, arrow.coverage) {
             (_, Some(Coverage::Missed)) | (Stroke::Jump, _) => ", style=dotted",

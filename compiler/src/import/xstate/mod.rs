@@ -1,6 +1,7 @@
 //! XState's machine configs, of version 5 or 4, as JSON.
 
 mod json;
+mod regions;
 mod transitions;
 
 use std::collections::{HashMap, HashSet};
@@ -33,9 +34,11 @@ pub fn read(text: &str, draft: &mut Draft) -> Result<(), Fatal> {
         is_version_4: is_version_4(&root),
     };
 
-    // Only a state has rules, actions and regions, so a machine with any of its own becomes one.
+    // Only a state has rules, actions, regions and history, so a machine with any of its own becomes one.
     let has_own = |key: &&str| root.get(key).is_some_and(|value| !value.is_empty());
-    if root.text("type") == Some("parallel")
+    let has_history = states.members().iter().any(|(_, state)| state.text("type") == Some("history"));
+    if has_history
+        || root.text("type") == Some("parallel")
         || ["on", "always", "after", "entry", "onEntry", "exit", "onExit"].iter().any(has_own)
     {
         reader.wrapper = Some(reader.add(&root, None, "Root", states.span)?);
@@ -54,7 +57,9 @@ pub fn read(text: &str, draft: &mut Draft) -> Result<(), Fatal> {
         (None, _) if root.text("type") == Some("parallel") => {}
         (None, _) => reader.draft.errors.push(error(states.span, "the machine has no `initial`")),
     }
-    (0..reader.configs.len()).try_for_each(|node| reader.body(node, &mut index))
+    (0..reader.configs.len()).try_for_each(|node| reader.body(node, &mut index))?;
+    regions::reconcile(draft);
+    Ok(())
 }
 
 /// Version 4 re-enters a state that targets itself, and version 5 does not. Only their keys tell them apart.

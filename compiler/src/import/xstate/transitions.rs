@@ -146,18 +146,7 @@ impl Reader<'_, '_> {
                 }
                 transition.internal = true;
             }
-            StateKind::Parallel => {
-                // Leaving it and coming back is the same, unless something would notice.
-                let is_region = state.parent.is_some_and(|parent| self.draft.nodes[parent].kind == StateKind::Parallel);
-                if is_region
-                    || !state.enter.is_empty()
-                    || !state.exit.is_empty()
-                    || self.configs[source].get("after").is_some()
-                {
-                    let help = "move it to the region that it changes, or add `\"reenter\": true`";
-                    self.draft.refuse(transition.span, "a transition into its own parallel state", help);
-                }
-            }
+            StateKind::Parallel => transition.internal = true,
             _ => targets.clear(),
         }
     }
