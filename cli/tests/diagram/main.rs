@@ -5,6 +5,7 @@ use std::process::Command;
 
 use test_support::command::{Ran, Sandbox};
 use test_support::random::{Delivery, Machine, Options};
+use test_support::random_chart;
 
 const PLAYER: &str = include_str!("player.fsm");
 const AWKWARD: &str = include_str!("awkward.fsm");
@@ -124,6 +125,26 @@ fn both_engines_draw_random_machines_and_repeat_themselves() {
         assert!(words(&svg).contains("S0") && svg.contains("id=\"state-1\""), "{source}");
         if graphviz(&diagram(&source, &["--verdicts"])).is_some() && seed < 2 {
             assert_eq!(diagram(&source, &["--format", "svg"]), diagram(&source, &["--format", "svg"]));
+        }
+    }
+}
+
+#[test]
+fn both_engines_draw_every_state_of_random_charts() {
+    for seed in 0..150 {
+        let options = random_chart::Options { regions: true, follow_ups: seed % 2 == 0, ..Default::default() };
+        let chart = random_chart::Chart::new(seed, options);
+        let source = chart.to_string();
+        // Some hold an endless loop.
+        if fromset().pipe(&source, ["check", "-"]).code == 0 {
+            for svg in
+                [diagram(&source, &["--format", "svg"]), built_in_svg(&source)].map(|svg| svg.replace("&#45;", "-"))
+            {
+                assert!(
+                    (0..chart.states.len()).all(|state| svg.contains(&format!("id=\"state-{state}\""))),
+                    "{source}"
+                );
+            }
         }
     }
 }

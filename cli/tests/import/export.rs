@@ -1,9 +1,19 @@
 //! `fromset export`, and the way back.
 
+use std::collections::BTreeSet;
+
+use test_support::random_chart::{Action, Chart, Condition, Options};
+
 use crate::{MODELS, fromset, import, run, walk};
 
 fn export(fsm: &str) -> String {
     fromset().pipe(fsm, ["export", "-"]).success()
+}
+
+/// The lines of the matrix that apply an event. An event without rules leaves no trace in SCXML.
+fn moves(fsm: &str) -> BTreeSet<String> {
+    let csv = fromset().pipe(fsm, ["matrix", "-", "--format", "csv"]).success();
+    csv.lines().filter(|line| line.contains(",apply,")).map(str::to_owned).collect()
 }
 
 /// Both machines take the same random events, and must agree on every state and effect.
@@ -40,18 +50,31 @@ fn the_public_charts_keep_their_matrix_through_the_round_trip() {
     let paths: Vec<_> =
         groups.flatten().map(|file| file.unwrap().path()).filter(|it| it.extension().unwrap() == "scxml").collect();
     assert!(!paths.is_empty());
-    let pairs = |fsm: &str| {
-        let csv = fromset().pipe(fsm, ["matrix", "-", "--format", "csv"]).success();
-        // The event for names that a chart does not spell has no rules, and so leaves no trace in SCXML.
-        csv.lines()
-            .filter(|line| !line.contains(",Other,"))
-            .map(str::to_owned)
-            .collect::<std::collections::BTreeSet<_>>()
-    };
     for path in paths {
         let fsm = import(&std::fs::read_to_string(&path).unwrap());
-        assert_eq!(pairs(&fsm), pairs(&import(&export(&fsm))), "{}", path.display());
+        assert_eq!(moves(&fsm), moves(&import(&export(&fsm))), "{}", path.display());
     }
+}
+
+#[test]
+fn random_charts_keep_their_matrix_through_the_round_trip() {
+    let mut compared = 0;
+    for seed in 0..30 {
+        // Only data cannot come back.
+        let mut chart = Chart::new(seed, Options { regions: true, follow_ups: true, ..Options::default() });
+        chart.rules.iter_mut().for_each(|rule| rule.guard.retain(|part| matches!(part, Condition::In(..))));
+        let of_states = chart.states.iter_mut().flat_map(|it| [&mut it.enter, &mut it.exit, &mut it.initial.block]);
+        let blocks = chart.rules.iter_mut().map(|rule| &mut rule.block).chain(of_states);
+        blocks.for_each(|block| block.retain(|action| matches!(action, Action::Raise(_))));
+        chart.initial.block.clear();
+        let fsm: String =
+            chart.to_string().split_inclusive('\n').filter(|line| !line.trim().starts_with("data ")).collect();
+        if fromset().pipe(&fsm, ["check", "-"]).code == 0 {
+            assert_eq!(moves(&fsm), moves(&import(&export(&fsm))), "{fsm}");
+            compared += 1;
+        }
+    }
+    assert!(compared > 15, "{compared}");
 }
 
 #[test]

@@ -29,7 +29,8 @@ impl<'a> Lexer<'a> {
         const SIGNS: [&str; 11] = ["->", "--", "{", "}", "[", "]", "=", ";", ",", ":", "+"];
         self.skip_trivia()?;
         let (start, rest) = (self.at, &self.text[self.at..]);
-        let is_word = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '.') || !c.is_ascii();
+        let is_word =
+            |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '.') || !(c.is_ascii() || c.is_whitespace());
         let (token, length) = match rest.chars().next() {
             None => return Ok((Token::End, Span::new(self.text.trim_end().len()..self.text.trim_end().len()))),
             Some('"') => quoted(rest).ok_or_else(|| self.unclosed("string"))?,

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use super::Writer;
+use super::{WIDTH, Writer};
 use crate::import::draft::{Action, Guard, NodeId, Transition, Trigger};
 
 /// One rule: `on EVENTS from STATES` and what the transition says.
@@ -91,7 +91,7 @@ impl<'a> Writer<'a> {
         };
         let guard = transition.guard.as_ref().map(|guard| format!(" if {}", self.guard(guard))).unwrap_or_default();
         let from: Vec<_> = from.iter().map(|&node| self.names.states[node].as_str()).collect();
-        let head = format!("{trigger} from {} {ending}{guard}", from.join(" | "));
+        let head = broken(&format!("{trigger} from {} {ending}{guard}", from.join(" | ")));
         self.comes_from(transition.span);
         self.docs(1, "//", &transition.docs);
         self.statement(1, &head, &transition.actions);
@@ -141,6 +141,19 @@ impl<'a> Writer<'a> {
             Guard::Any(parts) => parts.iter().map(operand).collect::<Vec<_>>().join(" || "),
         }
     }
+}
+
+/// Breaks a long rule before a `|`, leaving room for its block.
+fn broken(head: &str) -> String {
+    let (mut text, mut line_start) = (String::new(), 0);
+    for part in head.split(" | ") {
+        if !text.is_empty() && text.len() - line_start + part.len() > WIDTH - 24 {
+            line_start = text.len();
+            text.push_str("\n       ");
+        }
+        text.extend([if text.is_empty() { "" } else { " | " }, part]);
+    }
+    text
 }
 
 /// In the largest unit that divides it.

@@ -168,7 +168,7 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn check_keys(&mut self, config: &Json, is_root: bool) {
-        const CARRIED: &[&str] = &[
+        const KEYS: &[&str] = &[
             "id",
             "key",
             "type",
@@ -185,30 +185,20 @@ impl<'a> Reader<'a, '_> {
             "onEntry",
             "onExit",
             "description",
-        ];
-        // These never change what a machine does.
-        const INERT: &[&str] = &[
             "meta",
             "tags",
-            "version",
-            "order",
-            "schema",
-            "schemas",
             "types",
-            "tsTypes",
-            "$schema",
-            "strict",
-            "predictableActionArguments",
-            "preserveActionOrder",
         ];
         for (key, value) in config.members().iter().filter(|(_, value)| !value.is_empty()) {
             let help = match key.as_str() {
                 "context" | "output" | "data" => "remove it, import, and declare typed `data` fields in its place",
-                "invoke" | "activities" => "remove it, import, and `emit` an effect or `delegate` in its place",
+                "invoke" | "activities" | "onError" => {
+                    "remove it, import, and `emit` an effect or `delegate` in its place"
+                }
                 "onDone" if is_root => "put its actions in the `entry` of the final states",
-                key if CARRIED.contains(&key) || INERT.contains(&key) => continue,
+
                 _ => {
-                    self.unknown_key(key, value, CARRIED);
+                    self.check_spelling(key, value, KEYS);
                     continue;
                 }
             };
@@ -216,12 +206,12 @@ impl<'a> Reader<'a, '_> {
         }
     }
 
-    fn unknown_key(&mut self, key: &str, value: &Json, known: &[&str]) {
-        let unknown = error(value.span, format!("XState has no key `{}` here", key.escape_debug()));
-        self.draft.errors.push(match closest(key, known.iter().copied()) {
-            Some(meant) => unknown.help(format!("did you mean `{meant}`?")),
-            None => unknown,
-        });
+    /// A misspelt key would silently change the machine. XState passes over any other, and so does this.
+    fn check_spelling(&mut self, key: &str, value: &Json, known: &[&str]) {
+        if let Some(meant) = closest(key, known.iter().copied()).filter(|_| !known.contains(&key)) {
+            let unknown = error(value.span, format!("XState has no key `{}` here", key.escape_debug()));
+            self.draft.errors.push(unknown.help(format!("did you mean `{meant}`?")));
+        }
     }
 
     /// Follows `a.b` down from a place. A key may hold dots itself.

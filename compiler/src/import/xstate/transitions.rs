@@ -103,8 +103,8 @@ impl Reader<'_, '_> {
         const KEYS: &[&str] =
             &["target", "guard", "cond", "in", "actions", "reenter", "internal", "description", "meta", "event", "id"];
         for config in list.items() {
-            for (key, value) in config.members().iter().filter(|(key, _)| !KEYS.contains(&key.as_str())) {
-                self.unknown_key(key, value, KEYS);
+            for (key, value) in config.members() {
+                self.check_spelling(key, value, KEYS);
             }
             let named = match config.value {
                 Value::Object(_) | Value::Null => config.get("target").map(Json::items).unwrap_or_default(),
