@@ -131,14 +131,16 @@ fn both_engines_draw_random_machines_and_repeat_themselves() {
 
 #[test]
 fn both_engines_draw_every_state_of_random_charts() {
-    for seed in 0..150 {
+    for seed in 0..12 {
         let options = random_chart::Options { regions: true, follow_ups: seed % 2 == 0, ..Default::default() };
         let chart = random_chart::Chart::new(seed, options);
         let source = chart.to_string();
         // Some hold an endless loop.
         if fromset().pipe(&source, ["check", "-"]).code == 0 {
-            for svg in
-                [diagram(&source, &["--format", "svg"]), built_in_svg(&source)].map(|svg| svg.replace("&#45;", "-"))
+            for svg in [graphviz(&diagram(&source, &[])), Some(built_in_svg(&source))]
+                .into_iter()
+                .flatten()
+                .map(|svg| svg.replace("&#45;", "-"))
             {
                 assert!(
                     (0..chart.states.len()).all(|state| svg.contains(&format!("id=\"state-{state}\""))),

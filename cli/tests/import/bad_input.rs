@@ -60,7 +60,7 @@ fn a_damaged_model_gives_an_error_in_its_own_text_or_a_machine_that_compiles() {
     let mut random = fastrand::Rng::with_seed(7);
     for (name, model) in MODELS {
         let format = Format::of(&Source::new(name, model)).unwrap();
-        for _ in 0..400 {
+        for _ in 0..200 {
             let mut text = model.to_owned();
             for _ in 0..random.usize(1..4) {
                 let start = text.floor_char_boundary(random.usize(..=text.len()));

@@ -69,7 +69,9 @@ fn random_charts_keep_their_matrix_through_the_round_trip() {
         chart.initial.block.clear();
         let fsm: String =
             chart.to_string().split_inclusive('\n').filter(|line| !line.trim().starts_with("data ")).collect();
-        if fromset().pipe(&fsm, ["check", "-"]).code == 0 {
+        let checked = fromset().pipe(&fsm, ["check", "-"]);
+        assert!(checked.code == 0 || checked.stderr.contains("endless_loop"), "{}", checked.stderr);
+        if checked.code == 0 {
             assert_eq!(moves(&fsm), moves(&import(&export(&fsm))), "{fsm}");
             compared += 1;
         }

@@ -68,6 +68,7 @@ fn effects(fsm: &str, events: &[&str], flags: &[&str]) -> String {
 fn the_output_is_as_reviewed() {
     for (name, model) in MODELS {
         insta::assert_snapshot!(name, import(model));
+        fromset().pipe(import(model), ["fmt", "--check", "-"]).success();
     }
 }
 

@@ -14,7 +14,7 @@ use super::table::Table;
 use super::{grid, player};
 use crate::Error;
 use crate::commands::coverage::Exercised;
-use crate::commands::diagram::svg::{self, SvgError};
+use crate::commands::diagram::svg;
 
 /// A browser grows sluggish on a larger grid.
 const MOST_PAIRS: usize = 20_000;
@@ -122,7 +122,7 @@ fn facts(html: &mut String, subject: &Subject<'_>) -> fmt::Result {
     writeln!(html, "</dl>")
 }
 
-fn diagram(html: &mut String, subject: &Subject<'_>) -> Result<(), Error> {
+fn diagram(html: &mut String, subject: &Subject<'_>) -> fmt::Result {
     let is_exercised = |event, at| subject.exercised.is_some_and(|exercised| exercised.contains(&(event, at)));
     let exercised = subject.exercised.map(|_| &is_exercised as &dyn Fn(_, _) -> bool);
     let name = Text(&subject.compiled.machine.name);
@@ -136,10 +136,9 @@ fn diagram(html: &mut String, subject: &Subject<'_>) -> Result<(), Error> {
                 "<div tabindex=\"0\" role=\"img\" aria-label=\"The states and rules of {name}\">\n{svg}</div>"
             )?;
         }
-        Err(error @ SvgError::TooLarge { .. }) => writeln!(html, "<p>{}.</p>", Text(&error.to_string()))?,
-        Err(error) => return Err(error.into()),
+        Err(error) => writeln!(html, "<p>{}.</p>", Text(&error.to_string()))?,
     }
-    Ok(writeln!(html, "</section>")?)
+    writeln!(html, "</section>")
 }
 
 fn proof(html: &mut String, subject: &Subject<'_>, source: &Source) -> fmt::Result {

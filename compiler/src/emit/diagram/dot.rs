@@ -157,9 +157,12 @@ impl<'a> Dot<'a> {
             self.state(&machine[child], depth + 1);
         }
         if state.kind == StateKind::Parallel {
-            let regions = state.children.iter().filter(|&&child| !is_history(&machine[child]));
-            let tops: String = regions.map(|&region| format!(" \"{}\";", self.top(region))).collect();
-            self.line(depth + 1, format_args!("{{ rank=same;{tops} }}"));
+            // The regions hang side by side from a hidden point. `rank=same` across clusters makes Graphviz fail.
+            let hook = start_of(Some(state));
+            self.line(depth + 1, format_args!("\"{hook}\" [label=\"\", shape=point, width=0, height=0, style=invis];"));
+            for &region in state.children.iter().filter(|&&child| !is_history(&machine[child])) {
+                self.line(depth + 1, format_args!("\"{hook}\" -> \"{}\" [style=invis];", self.top(region)));
+            }
         }
         self.line(depth, format_args!("}}"));
     }
@@ -198,8 +201,8 @@ impl<'a> Dot<'a> {
         let crosses =
             is_cluster(arrow.from) || is_cluster(arrow.to) || machine[arrow.from].parent != machine[arrow.to].parent;
         if crosses && !from_tab && !to_tab {
-            // A way back must not lift its cluster, and a way on needs room for its label outside.
-            self.out += if arrow.to < arrow.from { ", constraint=false" } else { ", minlen=2" };
+            // Room for the label outside the cluster.
+            self.out += ", minlen=2";
         }
         self.out += match (arrow.stroke, arrow.coverage) {
             (_, Some(Coverage::Missed)) | (Stroke::Jump, _) => ", style=dotted",
@@ -215,11 +218,7 @@ impl<'a> Dot<'a> {
     /// The node at the top of `state`, at which an arrow to it is aimed.
     fn top(&self, state: StateId) -> Cow<'a, str> {
         let state = &self.machine[state];
-        match state.children.first() {
-            None => state.name.as_str().into(),
-            Some(_) if !state.initial.targets.is_empty() => start_of(Some(state)).into(),
-            Some(&region) => self.top(region),
-        }
+        if state.children.is_empty() { state.name.as_str().into() } else { start_of(Some(state)).into() }
     }
 
     /// The node at the bottom of `state`, from which an arrow to a later state starts.

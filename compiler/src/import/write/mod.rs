@@ -38,7 +38,8 @@ pub fn checked(draft: &Draft, name: &str) -> Result<String, Report> {
         return Err(errors.into_iter().map(|error| writer.in_the_model(error, head.len())).collect());
     }
     writer.allows(&allowed);
-    Ok([head, writer.out, body].concat())
+    let written = Source::new("", [head, writer.out, body].concat());
+    Ok(crate::format::format(&written).unwrap_or_else(|_| written.text().to_owned()))
 }
 
 struct Writer<'a> {

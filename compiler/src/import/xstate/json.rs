@@ -26,7 +26,27 @@ pub enum Value {
 
 pub fn parse(text: &str) -> Result<Json, Fatal> {
     let raw = decode::<&RawValue>(text, text)?.get();
-    tree(text, raw, None, 0)
+    check_depth(text)?;
+    tree(text, raw, None)
+}
+
+/// Each level of the tree is read once more than the one above it, so depth is limited first.
+fn check_depth(text: &str) -> Result<(), Fatal> {
+    // A state takes two levels of JSON, and its transitions a few more.
+    const DEEPEST: usize = 2 * limits::NESTING + 8;
+    let (mut bytes, mut depth, mut in_string) = (text.bytes().enumerate(), 0, false);
+    while let Some((at, byte)) = bytes.next() {
+        match byte {
+            b'"' => in_string = !in_string,
+            b'\\' => _ = bytes.next(),
+            _ if in_string => {}
+            b'{' | b'[' if depth == DEEPEST => return Err(too_deep(Span::new(at..at + 1))),
+            b'{' | b'[' => depth += 1,
+            b'}' | b']' => depth -= 1,
+            _ => {}
+        }
+    }
+    Ok(())
 }
 
 /// Reads `part` of `text`.
@@ -41,19 +61,16 @@ fn decode<'a, T: Deserialize<'a>>(text: &str, part: &'a str) -> Result<T, Fatal>
     })
 }
 
-fn tree(text: &str, raw: &str, key: Option<Span>, depth: usize) -> Result<Json, Fatal> {
+fn tree(text: &str, raw: &str, key: Option<Span>) -> Result<Json, Fatal> {
     let span = key.unwrap_or_else(|| span_in(text, &raw[..1]));
-    // A state takes two levels of JSON, and its transitions a few more.
-    if depth > 2 * limits::NESTING + 8 {
-        return Err(too_deep(span));
-    }
+
     let value = match raw.as_bytes()[0] {
         b'n' => Value::Null,
         b't' | b'f' => Value::Bool(raw == "true"),
         b'"' => Value::String(decode(text, raw)?),
         b'[' => {
             let items = decode::<Vec<&RawValue>>(text, raw)?.into_iter();
-            Value::Array(items.map(|item| tree(text, item.get(), None, depth + 1)).collect::<Result<_, _>>()?)
+            Value::Array(items.map(|item| tree(text, item.get(), None)).collect::<Result<_, _>>()?)
         }
         b'{' => {
             let mut seen = std::collections::HashMap::new();
@@ -63,7 +80,7 @@ fn tree(text: &str, raw: &str, key: Option<Span>, depth: usize) -> Result<Json, 
                     let repeated = error(span, format!("the key `{}` stands twice", key.escape_debug()));
                     return Err(repeated.related(first, "the first one").into());
                 }
-                Ok((key, tree(text, value.get(), Some(span), depth + 1)?))
+                Ok((key, tree(text, value.get(), Some(span))?))
             });
             Value::Object(members.collect::<Result<_, Fatal>>()?)
         }
