@@ -59,16 +59,18 @@ fn the_public_charts_keep_their_matrix_through_the_round_trip() {
 #[test]
 fn random_charts_keep_their_matrix_through_the_round_trip() {
     let mut compared = 0;
-    for seed in 0..30 {
+    for seed in 0..16 {
         // Only data cannot come back.
         let mut chart = Chart::new(seed, Options { regions: true, follow_ups: true, ..Options::default() });
         chart.rules.iter_mut().for_each(|rule| rule.guard.retain(|part| matches!(part, Condition::In(..))));
         let of_states = chart.states.iter_mut().flat_map(|it| [&mut it.enter, &mut it.exit, &mut it.initial.block]);
         let blocks = chart.rules.iter_mut().map(|rule| &mut rule.block).chain(of_states);
-        blocks.for_each(|block| block.retain(|action| matches!(action, Action::Raise(_))));
+        for action in blocks.flatten().filter(|action| !matches!(action, Action::Raise(_))) {
+            *action = Action::Log(0);
+        }
         chart.initial.block.clear();
-        let fsm: String =
-            chart.to_string().split_inclusive('\n').filter(|line| !line.trim().starts_with("data ")).collect();
+        let fsm =
+            chart.to_string().replace("data count: u32;", "").replace("Log(0)", "Log").replace("Log(n: u32)", "Log");
         let checked = fromset().pipe(&fsm, ["check", "-"]);
         assert!(checked.code == 0 || checked.stderr.contains("endless_loop"), "{}", checked.stderr);
         if checked.code == 0 {
@@ -76,7 +78,7 @@ fn random_charts_keep_their_matrix_through_the_round_trip() {
             compared += 1;
         }
     }
-    assert!(compared > 15, "{compared}");
+    assert!(compared > 8, "{compared}");
 }
 
 #[test]

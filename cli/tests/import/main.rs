@@ -73,6 +73,13 @@ fn the_output_is_as_reviewed() {
 }
 
 #[test]
+fn the_manual_shows_what_is_printed() {
+    let page = std::fs::read_to_string(test_support::root().join("docs/import.md")).unwrap();
+    let block = |tag: &str| page.split_once(&format!("```{tag}\n")).unwrap().1.split_once("```").unwrap().0;
+    assert_eq!(import(block("dot")), block("fsm"));
+}
+
+#[test]
 fn every_allow_is_needed() {
     let model = r#"<scxml><state id="a"><transition event="t" target="b"/><transition event="t" target="a"/></state>
         <state id="b"/><state id="lost"><transition event="t" target="end"/></state><final id="end"/></scxml>"#;

@@ -6,8 +6,7 @@
 use std::collections::BTreeMap;
 use std::ops::Bound;
 
-use super::Fatal;
-use crate::diagnostic::{Code, Diagnostic};
+use super::{Fatal, too_large};
 use crate::limits;
 use crate::source::Span;
 
@@ -42,8 +41,7 @@ impl<T: Copy> Index<T> {
         // Each takes several bytes to write, so more could never fit in a source.
         self.matched += found.len();
         if self.matched > limits::SOURCE_BYTES / 4 {
-            let message = format!("written out, the model is past the limit of {} MiB", limits::SOURCE_BYTES >> 20);
-            return Err(Box::new(Diagnostic::error(Code::Limit, message).at(span)));
+            return Err(too_large(span));
         }
         Ok(found)
     }

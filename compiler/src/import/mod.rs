@@ -91,6 +91,11 @@ fn too_deep(span: Span) -> Fatal {
     )
 }
 
+fn too_large(span: Span) -> Fatal {
+    let message = format!("written out, the model is past the limit of {} MiB", limits::SOURCE_BYTES >> 20);
+    Box::new(Diagnostic::error(Code::Limit, message).at(span))
+}
+
 /// Where `part`, which is a slice of `text`, lies in it.
 fn span_in(text: &str, part: &str) -> Span {
     let start = (part.as_ptr() as usize).saturating_sub(text.as_ptr() as usize).min(text.len());

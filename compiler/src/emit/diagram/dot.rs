@@ -185,6 +185,10 @@ impl<'a> Dot<'a> {
         // An arrow joins the sides of its ends that face each other, taking earlier states to stand higher.
         let end = |state: StateId, other: StateId, is_tab: bool| match is_tab {
             true => machine[state].name.as_str().into(),
+            // A way back from the start dot would lift that above its target.
+            false if other < state && state == arrow.from => {
+                self.top(*machine[state].initial.targets.first().unwrap_or(&state))
+            }
             false if other < state => self.top(state),
             false => self.bottom(state),
         };

@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 use names::Declared;
 
 use super::draft::Draft;
+use super::too_large;
 use crate::diagnostic::{Code, Diagnostic, Level, Report};
 use crate::limits;
 use crate::source::{Source, Span};
@@ -20,14 +21,12 @@ pub fn checked(draft: &Draft, name: &str) -> Result<String, Report> {
     let mut writer = Writer { draft, names: Declared::of(draft, name), out: String::new(), origins: Vec::new() };
     writer.docs(0, "///", &draft.docs);
     writer.line(0, &format!("machine {} {{", writer.names.machine));
-    let (head, body) = (std::mem::take(&mut writer.out), {
-        writer.declarations();
-        writer.rules();
-        std::mem::take(&mut writer.out) + "}\n"
-    });
+    let head = std::mem::take(&mut writer.out);
+    writer.declarations();
+    writer.rules();
+    let body = std::mem::take(&mut writer.out) + "}\n";
     if head.len() + body.len() > limits::SOURCE_BYTES {
-        let message = format!("written out, the model is past the limit of {} MiB", limits::SOURCE_BYTES >> 20);
-        return Err(vec![Diagnostic::error(Code::Limit, message)]);
+        return Err(vec![*too_large(Span::default())]);
     }
 
     let findings = crate::analyse_without_proof(&Source::new("", [head.as_str(), &body].concat())).diagnostics;

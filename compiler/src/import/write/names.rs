@@ -4,8 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use heck::{ToSnakeCase, ToUpperCamelCase};
 
+use crate::diagnostic::Code;
 use crate::import::descriptor::ANY;
 use crate::import::draft::Draft;
+use crate::source::Source;
 
 pub struct Declared {
     pub machine: String,
@@ -15,28 +17,10 @@ pub struct Declared {
     pub effects: Vec<String>,
 }
 
-/// What a machine's struct or module would clash with.
-const TAKEN_BY_THE_MODULE: &[&str] = &[
-    "Alloc",
-    "Configuration",
-    "Core",
-    "Data",
-    "Effect",
-    "Event",
-    "EventKind",
-    "Fromset",
-    "Host",
-    "Option",
-    "Result",
-    "State",
-    "Std",
-    "String",
-];
-
 impl Declared {
     pub fn of(draft: &Draft, machine: &str) -> Self {
         let mut machine = camel(machine, "Machine");
-        if TAKEN_BY_THE_MODULE.contains(&machine.as_str()) || !is_identifier(&machine.to_snake_case()) {
+        if !is_free_for_a_machine(&machine) {
             machine.push_str("Machine");
         }
         let states: Vec<_> = draft.nodes.iter().map(|node| (node.id.as_deref(), camel(&node.hint, "State"))).collect();
@@ -126,4 +110,14 @@ fn is_name_char(c: char) -> bool {
 
 fn is_identifier(name: &str) -> bool {
     name != "gen" && syn::parse_str::<syn::Ident>(name).is_ok()
+}
+
+/// Whether a machine's struct and module can take the name. The compiler knows what a module holds already.
+fn is_free_for_a_machine(name: &str) -> bool {
+    let trial = format!("machine {name} {{ initial state A {{ initial state B; }} data d: u8; effect E; }}");
+    let findings = crate::analyse_without_proof(&Source::new("", trial)).diagnostics;
+    let module = name.to_snake_case();
+    is_identifier(&module)
+        && !matches!(module.as_str(), "alloc" | "core" | "fromset" | "std")
+        && findings.iter().all(|finding| finding.code != Code::NameCollision)
 }
