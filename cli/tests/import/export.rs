@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use test_support::random_chart::{Action, Chart, Condition, Options};
+use test_support::random_chart::{Action, Chart, Condition, Kind, Options};
 
 use crate::{MODELS, fromset, import, run, walk};
 
@@ -60,8 +60,9 @@ fn the_public_charts_keep_their_matrix_through_the_round_trip() {
 fn random_charts_keep_their_matrix_through_the_round_trip() {
     let mut compared = 0;
     for seed in 0..16 {
-        // Only data cannot come back.
+        // Data cannot come back, and a `<final>` has no transitions.
         let mut chart = Chart::new(seed, Options { regions: true, follow_ups: true, ..Options::default() });
+        chart.rules.retain(|rule| chart.states[rule.source].kind != Kind::Final);
         chart.rules.iter_mut().for_each(|rule| rule.guard.retain(|part| matches!(part, Condition::In(..))));
         let of_states = chart.states.iter_mut().flat_map(|it| [&mut it.enter, &mut it.exit, &mut it.initial.block]);
         let blocks = chart.rules.iter_mut().map(|rule| &mut rule.block).chain(of_states);
