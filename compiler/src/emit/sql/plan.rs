@@ -12,6 +12,8 @@ use super::text::{Sql, any, atom, case, line, prune};
 
 /// The name of the step, once the `CASE` has picked it. The space keeps it apart from any field.
 const STEP: &str = "\"the step\"";
+/// Past this many, repeating their conditions is slower than naming them, and in time too deep for SQLite.
+const INLINED_STEPS: usize = 8;
 
 /// A verdict, and the columns that change with it.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -90,7 +92,7 @@ impl<'a> Plan<'a> {
     /// Does without a subquery if the state alone decides. The arms at the top of the tree must exclude each other.
     pub fn inlined(self) -> Self {
         let is_flat = matches!(&self.tree, Tree::Case(arms, _) if arms.iter().all(|arm| matches!(arm.1, Tree::Do(_))));
-        Self { is_inlined: is_flat, ..self }
+        Self { is_inlined: is_flat && self.steps.len() <= INLINED_STEPS, ..self }
     }
 
     /// The `CASE` as an item of a select list, unless there is only one step.

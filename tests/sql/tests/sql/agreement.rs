@@ -17,7 +17,8 @@ on_both!(
     in_an_existing_table,
     where_events_tie_on_a_field,
     in_a_statechart,
-    in_random_statecharts
+    in_random_statecharts,
+    in_a_long_ring
 );
 
 /// Set `FROMSET_SEEDS` for a longer search.
@@ -134,6 +135,15 @@ async fn in_random_statecharts(mut database: Database) {
         }
     }
     assert!(taken >= 20 && verdicts["apply"] > 100, "{taken} charts, {verdicts:?}");
+}
+
+/// One event with more targets than SQLite allows an expression levels.
+async fn in_a_long_ring(mut database: Database) {
+    let rules = (0..1200).map(|at| format!("state S{at}; on Next from S{at} -> S{} {{ n = 1; }}", (at + 1) % 1200));
+    let source = format!("machine Ring {{ event Next; data n: u8; initial {} }}", rules.collect::<String>());
+    let (table, mut verdicts) = (Table::set_up(&mut database, &source).await, Verdicts::new());
+    deliver_at_random(&mut database, &table, (1, false), 0, &mut verdicts).await;
+    assert_eq!(database.show("SELECT state FROM ring").await, "S16");
 }
 
 /// How often each was given.
