@@ -1,5 +1,50 @@
 //! Compiles the machines that the tests step.
 
-fn main() -> Result<(), fromset_compiler::Error> {
-    fromset_compiler::compile(["machines", "../../examples/machines"])
+use std::error::Error;
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use fromset_compiler::emit::rust;
+use fromset_compiler::source::Source;
+use test_support::random::{Delivery, Machine, Options};
+
+const RANDOM_MACHINES: u64 = 32;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let out_dir = PathBuf::from(std::env::var("OUT_DIR")?);
+    let rings = [(16, "Packed"), (17, "Narrow"), (300, "Wide")].map(|(states, name)| ring(name, states, "ordered"));
+    std::fs::write(out_dir.join("rings.fsm"), rings.concat() + &ring("Stamped", 70, "unordered by version"))?;
+    fromset_compiler::compile(["machines", "../../examples/machines"])?;
+
+    let (mut text, mut list) = (String::new(), String::new());
+    for seed in 0..RANDOM_MACHINES {
+        let delivery = Delivery::ALL[seed as usize % Delivery::ALL.len()];
+        let options = if seed % 3 == 0 { Options::all(delivery) } else { Options::mixed(delivery, seed) };
+        writeln!(text, "{}", Machine::new(seed, &options))?;
+        write!(list, "m{seed} ")?;
+    }
+    std::fs::write(out_dir.join("random.fsm"), text)?;
+    std::fs::write(out_dir.join("random_list.rs"), format!("agree_on_random! {{ {list} }}"))?;
+
+    // A random machine need not pass the proof: the two back ends must agree even where order matters.
+    for stem in ["random", "rings"] {
+        let analysis = fromset_compiler::analyse_without_proof(&Source::open(&out_dir.join(format!("{stem}.fsm")))?);
+        assert!(!analysis.has_errors(), "{:#?}", analysis.diagnostics);
+        std::fs::write(out_dir.join(format!("{stem}.rs")), rust::text(&analysis.machines, &rust::Options::default()))?;
+    }
+    Ok(())
+}
+
+/// A machine of a given size, for each form of the dispatch table.
+fn ring(name: &str, states: usize, delivery: &str) -> String {
+    let mut text =
+        format!("machine {name} {{ delivery {delivery}; initial state S0; event Next, Leap, Home, Most, Count;\n");
+    text.push_str("data count: u8 max; on Home from * -> S0; on Most from * except S3 -> S5;\n");
+    text.push_str("on Count from * except S1 stay { count = 1; }\n");
+    for state in 0..states {
+        let declaration = if state == 0 { String::new() } else { format!("state S{state};") };
+        let (next, leap) = ((state + 1) % states, (state * 7 + 3) % states);
+        let _ = writeln!(text, "{declaration} on Next from S{state} -> S{next}; on Leap from S{state} -> S{leap};");
+    }
+    (text + "}\n").replace(" max;", if delivery == "ordered" { ";" } else { " max;" })
 }

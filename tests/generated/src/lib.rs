@@ -16,3 +16,10 @@ pub mod lifecycles {
     fromset::include_machine!("subscription");
     fromset::include_machine!("workflow_job");
 }
+
+/// Machines that build.rs makes up. Their own pair tests would only slow the build.
+#[cfg(not(test))]
+pub mod made_up {
+    fromset::include_machine!("random");
+    fromset::include_machine!("rings");
+}
