@@ -76,7 +76,7 @@ pub mod __private;
 pub mod webhook;
 
 pub use fromset_core::chart::Configuration;
-pub use fromset_core::codegen::{Deferred, ParseNameError, Refused, StepError, Transition};
+pub use fromset_core::codegen::{Deferred, ParseNameError, Refused, Revision, StepError, Transition};
 #[cfg(feature = "alloc")]
 pub use fromset_core::inbox::{self, Inbox};
 #[cfg(feature = "json")]

@@ -119,7 +119,11 @@ pub(super) fn stamp_members(cx: &Cx<'_>) -> Vec<Member> {
         doc: "Who wrote each merged field, and when.",
         ..Member::new("written", quote!(Written), quote!(Written::NONE))
     });
-    [as_of, moved_by, written].into_iter().flatten().chain(super::chart::members(cx)).collect()
+    let revision = cx.can_look_up.then(|| Member {
+        doc: "The count that `resync` compares.",
+        ..Member::new("revision", quote!(::fromset::Revision), quote!(::fromset::Revision(0)))
+    });
+    [as_of, moved_by, written, revision].into_iter().flatten().chain(super::chart::members(cx)).collect()
 }
 
 fn stamps(cx: &Cx<'_>) -> Option<TokenStream> {

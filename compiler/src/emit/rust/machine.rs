@@ -73,9 +73,8 @@ pub(super) fn members(cx: &Cx<'_>, state: Member) -> Vec<Member> {
     let format = cx.has_serde().then(|| Member::new("format", quote!(rt::stored::Format), quote!(rt::stored::Format)));
     let mut data = Member::new("data", quote!(Data #lifetimes), data::initial(cx));
     data.serde.extend((!lifetimes.is_empty()).then(|| quote!(, borrow)));
-    let revision = cx.can_look_up.then(|| Member::new("revision", quote!(rt::Revision), quote!(rt::Revision(0))));
     let state = Member { serde: TokenStream::new(), ..state };
-    format.into_iter().chain([state, data]).chain(data::stamp_members(cx)).chain(revision).collect()
+    format.into_iter().chain([state, data]).chain(data::stamp_members(cx)).collect()
 }
 
 /// The struct, with its traits. `Default` is `new()`.

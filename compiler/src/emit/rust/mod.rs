@@ -90,7 +90,8 @@ fn module(cx: &Cx<'_>, extra: Option<&TokenStream>) -> TokenStream {
         #[allow(
             dead_code, elided_lifetimes_in_paths, irrefutable_let_patterns, missing_copy_implementations,
             missing_debug_implementations, non_camel_case_types, non_snake_case, private_bounds, private_interfaces,
-            redundant_imports, single_use_lifetimes, trivial_numeric_casts, unreachable_code, unreachable_patterns,
+            redundant_imports, single_use_lifetimes, trivial_numeric_casts, unpredictable_function_pointer_comparisons,
+            unreachable_code, unreachable_patterns,
             unreachable_pub, unused_assignments, unused_comparisons, unused_imports, unused_lifetimes, unused_mut,
             unused_parens, unused_qualifications, unused_results, unused_variables,
             clippy::all, clippy::nursery, clippy::pedantic, clippy::restriction

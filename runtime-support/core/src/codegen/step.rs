@@ -78,13 +78,16 @@ pub fn displays_as(value: &dyn fmt::Display, texts: &[&str]) -> bool {
     texts.iter().map(|text| Unmatched(text)).any(|mut rest| write!(rest, "{value}").is_ok() && rest.0.is_empty())
 }
 
-/// Counts the events that were applied or ignored. Two machines that differ only in this are equal.
+/// Counts the events that a machine applied or ignored.
+///
+/// All revisions are `==`, so that a redelivery does not make two machines unequal. Compare the numbers.
 #[derive(Clone, Copy, Debug, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
 pub struct Revision(pub u64);
 
 impl Revision {
     /// Counts a step, if its event landed.
+    #[doc(hidden)]
     #[inline]
     pub fn note(&mut self, reason: Reason) {
         self.0 = self.0.wrapping_add(u64::from(matches!(reason.verdict(), Verdict::Apply | Verdict::Ignore)));

@@ -1,6 +1,7 @@
 //! Compiled code and the interpreter give the same verdicts, rows and effects for seeded random scripts.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use fastrand::Rng;
@@ -125,12 +126,13 @@ fn analysed(path: impl AsRef<Path>) -> Analysis {
     analyse_without_proof(&Source::open(&Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap())
 }
 
-/// Plays `scripts` scripts on a compiled machine and on the interpreter.
-fn agree(machines: &Analysis, compiled: &impl JsonMachine, scripts: u64) {
-    compare(machines, compiled.name(), scripts, &|script| play(compiled, machines, script));
+/// Plays `scripts` scripts on a compiled machine and on the interpreter, and gives the reasons that came up.
+fn agree(machines: &Analysis, compiled: &impl JsonMachine, scripts: u64) -> Reasons {
+    compare(machines, compiled.name(), scripts, &|script| play(compiled, machines, script))
 }
 
-fn compare(machines: &Analysis, name: &str, scripts: u64, compiled: &dyn Fn(&[Op]) -> Vec<Value>) {
+fn compare(machines: &Analysis, name: &str, scripts: u64, compiled: &dyn Fn(&[Op]) -> Vec<Value>) -> Reasons {
+    let mut reasons = Reasons::new();
     let model = machines.machines.iter().find(|it| it.machine.name == name).unwrap();
     let interpreter = Interpreter::new(model.clone()).with_guards(|_, args| match args {
         [Known::Int(value)] => Some(value % 2 != 0),
@@ -141,6 +143,7 @@ fn compare(machines: &Analysis, name: &str, scripts: u64, compiled: &dyn Fn(&[Op
         let script: Vec<Op> = (0..24).map(|step| op(&model.machine, step, &mut rng)).collect();
         let expected = play(&interpreter, machines, &script);
         for (index, (got, expected)) in compiled(&script).iter().zip(&expected).enumerate() {
+            reasons.extend(got[0][1].as_str().map(str::to_owned));
             let played = &script[..index.saturating_sub(1)];
             assert!(
                 got == expected,
@@ -148,6 +151,14 @@ fn compare(machines: &Analysis, name: &str, scripts: u64, compiled: &dyn Fn(&[Op
             );
         }
     }
+    reasons
+}
+
+type Reasons = BTreeSet<String>;
+
+#[track_caller]
+fn assert_reached(reasons: &Reasons, wanted: &[&str]) {
+    assert!(wanted.iter().all(|reason| reasons.contains(*reason)), "the scripts reached only {reasons:?}");
 }
 
 /// The answers that `compare` gives the interpreter.
@@ -167,9 +178,12 @@ impl generated_tests::sums::Guards for Answers {
 fn on_every_operation_and_statement() {
     use generated_tests::{lift, order, plan, sums};
     let machines = analysed("machines/features.fsm");
-    agree(&machines, &sums::Definition::new(Answers), 200);
+    assert_reached(
+        &agree(&machines, &sums::Definition::new(Answers), 200),
+        &["Overflow", "DivisionByZero", "GuardFailed"],
+    );
     agree(&machines, &lift::Definition, 60);
-    agree(&machines, &plan::Definition, 150);
+    assert_reached(&agree(&machines, &plan::Definition, 150), &["Applied", "Late", "Early", "Tie"]);
     agree(&machines, &order::Definition, 30);
 }
 
@@ -185,7 +199,8 @@ fn on_the_lifecycles() {
 #[test]
 fn on_needs_and_through_the_macro() {
     let machines = analyse_without_proof(&Source::new("claims", crate::unordered::CLAIMS));
-    agree(&machines, &crate::unordered::claim::Definition, 100);
+    let reasons = agree(&machines, &crate::unordered::claim::Definition, 100);
+    assert_reached(&reasons, &["Applied", "NeedPending", "NeedImpossible"]);
 }
 
 #[test]
@@ -202,7 +217,8 @@ macro_rules! agree_on_random {
         #[test]
         fn on_random_machines() {
             let machines = analysed(concat!(env!("OUT_DIR"), "/random.fsm"));
-            $(agree(&machines, &made_up::$module::Definition, 25);)*
+            let reasons = [$(agree(&machines, &made_up::$module::Definition, 25)),*].into_iter().flatten().collect();
+            assert_reached(&reasons, &["Applied", "Jumped", "Late", "Early", "Tie", "Impossible", "NoRule", "Overflow"]);
         }
     };
 }

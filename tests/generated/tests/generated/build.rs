@@ -104,8 +104,9 @@ fn generated_code_needs_no_feature_and_no_std() {
 fn serde_without_its_feature_says_so_first() {
     let errors =
         bare("no-serde", &DOOR.replace("initial", "derive Serialize; initial")).cargo(&["check", "-q"]).failure(101);
+    let first = errors.lines().find(|line| line.starts_with("error")).unwrap();
     assert!(
-        errors.starts_with("error: `derive Serialize, Deserialize;` needs the `serde` feature of fromset"),
+        first.starts_with("error: `derive Serialize, Deserialize;` needs the `serde` feature of fromset"),
         "{errors}"
     );
 }

@@ -61,7 +61,8 @@ fn a_resync_is_a_compare_and_set() {
 
     // An ignored event overtakes the read though it changes nothing, also across a store.
     assert_eq!(sure(plan.on_paused(named("free"), at(5), &mut effects)).verdict(), Verdict::Ignore);
-    let mut plan: Plan = serde_json::from_value(serde_json::json!(plan)).unwrap();
+    let plan: Plan = serde_json::from_value(serde_json::json!(plan)).unwrap();
+    let mut plan = Plan::restore(plan.state(), plan.data().clone(), plan.stamps());
     assert_eq!(plan.resync(read_at, Record::new(State::Active), at(5), &mut effects), Ok(Err(ResyncError::Overtaken)));
     assert_eq!((plan, effects), (before, vec![]));
 }
