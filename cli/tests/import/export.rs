@@ -59,9 +59,9 @@ fn the_public_charts_keep_their_matrix_through_the_round_trip() {
 #[test]
 fn random_charts_keep_their_matrix_through_the_round_trip() {
     let mut compared = 0;
-    for seed in 0..16 {
+    for seed in 0..21 {
         // Data cannot come back, and a `<final>` has no transitions.
-        let mut chart = Chart::new(seed, Options { regions: true, follow_ups: true, ..Options::default() });
+        let mut chart = Chart::new(seed, Options { regions: true, follow_ups: seed % 3 != 0, ..Options::default() });
         chart.rules.retain(|rule| chart.states[rule.source].kind != Kind::Final);
         chart.rules.iter_mut().for_each(|rule| rule.guard.retain(|part| matches!(part, Condition::In(..))));
         let of_states = chart.states.iter_mut().flat_map(|it| [&mut it.enter, &mut it.exit, &mut it.initial.block]);

@@ -79,11 +79,16 @@ impl<'a> Reader<'a, '_> {
 
     /// Declares an event for each name that the document spells, and indexes them with the `done.state` events.
     fn declare_events(&mut self, root: Element<'a, 'a>) -> Index<Trigger> {
-        let finishing = (0..self.elements.len()).filter(|&node| self.draft.can_finish(node));
+        let spelt: HashSet<_> =
+            root.descendants().filter_map(|it| it.attribute("event")).flat_map(str::split_whitespace).collect();
         let done_name = |node: NodeId| {
             let state = &self.draft.nodes[node];
             format!("done.state.{}", state.id.as_ref().unwrap_or(&state.hint))
         };
+        // A wait for a parent that can never finish is still no event for a sender to deliver.
+        let is_awaited =
+            |node: NodeId| self.draft.substates(node).next().is_some() && spelt.contains(done_name(node).as_str());
+        let finishing = (0..self.elements.len()).filter(|&node| self.draft.can_finish(node) || is_awaited(node));
         let done: Vec<_> = finishing.map(|node| (done_name(node), Trigger::Done(node))).collect();
         let done_names: HashSet<_> = done.iter().map(|(name, _)| name.as_str()).collect();
 
