@@ -104,3 +104,23 @@ fn stage(path: &Path, contents: &[u8]) -> io::Result<Option<(tempfile::TempPath,
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
+
+/// Someone's text on one line, with nothing in it that a terminal would obey.
+pub fn one_line(text: &str) -> String {
+    diagnostic::printable(text).replace('\n', "\\n")
+}
+
+/// Rows in aligned columns, under a header.
+pub fn columns<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
+    let rows: Vec<[String; N]> = [header.map(str::to_owned)]
+        .into_iter()
+        .chain(rows.into_iter().map(|row| row.map(|cell| one_line(&cell))))
+        .collect();
+    let widths: [usize; N] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+    // A very long cell only pushes its own row along.
+    let line = |row: &[String; N]| {
+        row.iter().zip(widths).map(|(cell, width)| format!("{cell:0$}  ", width.min(60))).collect::<String>()
+    };
+    rows.iter().map(|row| line(row).trim_end().to_owned() + "\n").collect()
+}
