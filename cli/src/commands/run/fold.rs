@@ -22,6 +22,8 @@ pub struct Fold<'a> {
     has_needs: bool,
     /// The rows that moved, and whose watchers have not been woken yet.
     moved: VecDeque<(usize, String)>,
+    /// Saves an allocation for each event.
+    spare_key: String,
     args: &'a Args,
     out: &'a mut dyn Write,
     pub tally: Tally,
@@ -53,6 +55,7 @@ impl<'a> Fold<'a> {
             shown: (0..machines.len()).map(|index| index < shown).collect(),
             has_needs,
             moved: VecDeque::new(),
+            spare_key: String::new(),
             args,
             out,
             tally: Tally::default(),
@@ -68,7 +71,8 @@ impl<'a> Fold<'a> {
     }
 
     pub fn deliver(&mut self, index: usize, delivery: Delivery<Event>) -> Result<(), Problem> {
-        let (key, kind) = (delivery.key.clone(), delivery.event.kind);
+        let (mut key, kind) = (std::mem::take(&mut self.spare_key), delivery.event.kind);
+        key.clone_from(&delivery.key);
         if let Some(now) = delivery.stamp.at.filter(|_| self.args.timers) {
             // A new row's timers count from its first event.
             self.open(index, &key)?;
@@ -82,6 +86,7 @@ impl<'a> Fold<'a> {
         let compiled = self.inboxes[index].machine().compiled().clone();
         self.stepped(index, &key, Some(&compiled.machine[kind].name), &receipt.outcome, false)?;
         self.emitted(index, &key, &receipt.effects);
+        self.spare_key = key;
         self.follow(index, receipt.sequels)
     }
 

@@ -14,7 +14,12 @@ use super::error::{Problem, Stop};
 impl Fold<'_> {
     /// Takes a JSON object that starts on `line`.
     pub fn take_json(&mut self, json: &str, line: usize) -> Result<(), Stop> {
-        let message = Message::new(&[], json).map_err(|error| Stop::json(line, &error))?.recorded();
+        self.take_parsed(Message::new(&[], json).map_err(|error| Stop::json(line, &error))?, json, line)
+    }
+
+    /// As [`Fold::take_json`], where `message` was made from `json`.
+    pub fn take_parsed(&mut self, message: Message<'_>, json: &str, line: usize) -> Result<(), Stop> {
+        let message = message.recorded();
         if !message.field("event").is_absent() {
             self.line = line;
             return self.take_event(&message).map_err(|problem| problem.at(line));

@@ -1,12 +1,18 @@
 //! The ids that have been settled.
 
 use alloc::vec::Vec;
-use core::hash::{Hash, Hasher};
+use core::hash::{BuildHasher, Hash, Hasher};
 
 #[cfg(feature = "std")]
-type Set = std::collections::HashSet<Id>;
+type Set = std::collections::HashSet<Id, core::hash::BuildHasherDefault<Unhashed>>;
 #[cfg(not(feature = "std"))]
 type Set = alloc::collections::BTreeSet<Id>;
+
+#[cfg(feature = "std")]
+type Hashers = std::hash::RandomState;
+#[cfg(not(feature = "std"))]
+#[allow(deprecated, reason = "its successor needs `std`")]
+type Hashers = core::hash::BuildHasherDefault<core::hash::SipHasher>;
 
 /// Many small sets grow in small steps, where one would need half as much memory again to double.
 const SHARDS: usize = 61;
@@ -17,16 +23,6 @@ const SHARDS: usize = 61;
 pub(super) struct Id(u64, u64);
 
 impl Id {
-    pub fn new(key: &str, id: &str) -> Self {
-        let half = |seed| {
-            #[allow(deprecated, reason = "its successor needs `std`")]
-            let mut hasher = core::hash::SipHasher::new_with_keys(seed, 0);
-            (key, id).hash(&mut hasher);
-            hasher.finish()
-        };
-        Self(half(0), half(1))
-    }
-
     fn shard(self) -> usize {
         (self.1 % SHARDS as u64) as usize
     }
@@ -38,9 +34,26 @@ impl Hash for Id {
     }
 }
 
+/// An [`Id`] is a keyed hash already.
+#[cfg(feature = "std")]
+#[derive(Default)]
+struct Unhashed(u64);
+
+#[cfg(feature = "std")]
+impl Hasher for Unhashed {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0 = bytes.first_chunk().map_or(0, |word| u64::from_ne_bytes(*word));
+    }
+
+    fn finish(&self) -> u64 {
+        self.0
+    }
+}
+
 /// Two generations: when the newer is full, the older is forgotten.
 pub(super) struct Ids {
     pub limit: usize,
+    hashers: Hashers,
     newer: Vec<Set>,
     in_newer: usize,
     older: Vec<Set>,
@@ -48,7 +61,18 @@ pub(super) struct Ids {
 
 impl Ids {
     pub fn new(limit: usize) -> Self {
-        Self { limit, newer: Vec::new(), in_newer: 0, older: Vec::new() }
+        Self { limit, hashers: Hashers::default(), newer: Vec::new(), in_newer: 0, older: Vec::new() }
+    }
+
+    pub fn fingerprint(&self, key: &str, id: &str) -> Id {
+        let mut hasher = self.hashers.build_hasher();
+        hasher.write_usize(key.len());
+        hasher.write(key.as_bytes());
+        hasher.write(id.as_bytes());
+        // The hasher's state has 256 bits, so one more byte draws a second half from it.
+        let first = hasher.finish();
+        hasher.write_u8(0xff);
+        Id(first, hasher.finish())
     }
 
     pub fn contains(&self, id: Id) -> bool {
@@ -56,7 +80,7 @@ impl Ids {
     }
 
     pub fn insert(&mut self, id: Id) {
-        self.newer.resize_with(SHARDS, Set::new);
+        self.newer.resize_with(SHARDS, Set::default);
         self.in_newer += usize::from(self.newer[id.shard()].insert(id));
         if self.in_newer >= self.limit {
             self.older = core::mem::take(&mut self.newer);

@@ -103,7 +103,7 @@ impl<M: Machine> Inbox<M> {
         others: &dyn Others,
     ) -> Result<Receipt<M>, Failed<M::Error, M::Event>> {
         let Delivery { key, id, stamp, event } = delivery;
-        let fingerprint = id.as_deref().map(|id| Id::new(&key, id));
+        let fingerprint = id.as_deref().map(|id| self.seen.fingerprint(&key, id));
         let mut effects = Vec::new();
         let (at, is_new) = match self.slot_for(&key, &mut effects) {
             Ok(found) => found,
@@ -157,6 +157,7 @@ impl<M: Machine> Inbox<M> {
     }
 
     /// Takes a row out, with the events that it was holding. Its ids are still remembered.
+    #[allow(clippy::type_complexity, reason = "a name would hide what the pair holds")]
     pub fn remove(&mut self, key: &str) -> Option<(M::Row, Vec<Delivery<M::Event>>)> {
         let Slot { row, held, deadline, .. } = self.slots.remove(key)?;
         self.held -= held.len();

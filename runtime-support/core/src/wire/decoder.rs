@@ -218,7 +218,7 @@ fn read_stamp<'a>(route: &Route, envelope: &'a Envelope, payload: &'a Payload<'a
     Ok(Stamp {
         at: if route.needs_at { Some(at.get()?) } else { at.get()? },
         // Where it is not needed, a `version` is as likely to be the schema's.
-        version: if route.needs_version { Some(version.get()?) } else { version.get().ok() },
+        version: if route.needs_version { Some(version.get()?) } else { version.get().unwrap_or(None) },
     })
 }
 

@@ -25,7 +25,7 @@ pub struct Found<'a> {
 impl<'a> Found<'a> {
     pub(super) fn json(json: &'a str, is_textual: bool) -> Option<Self> {
         let contents = json.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).and_then(|inner| {
-            if inner.contains('\\') {
+            if inner.bytes().fold(false, |found, byte| found | (byte == b'\\')) {
                 serde_json::from_str::<String>(json).ok().map(Cow::Owned)
             } else {
                 Some(inner.into())

@@ -98,6 +98,7 @@ impl<'a> Message<'a> {
         self.with_members(self.body, |all| all.iter().find(|(_, json)| json.starts_with('{')).map(|it| it.0.clone()))
     }
 
+    #[inline]
     fn with_members<T>(&self, json: &'a str, read: impl FnOnce(&[(Cow<'a, str>, &'a str)]) -> Option<T>) -> Option<T> {
         let index = &mut *self.index.borrow_mut();
         let address = json.as_ptr().addr();
@@ -121,6 +122,11 @@ fn letters(name: &str) -> impl Iterator<Item = char> {
 }
 
 fn read_members<'a>(json: &'a str, into: &mut Vec<(Cow<'a, str>, &'a str)>) -> Result<(), serde_json::Error> {
+    let before = into.len();
+    if super::scan::members(json, into).is_some() {
+        return Ok(());
+    }
+    into.truncate(before);
     let mut deserializer = serde_json::Deserializer::from_str(json);
     deserializer.deserialize_any(Members(into))?;
     deserializer.end()

@@ -10,6 +10,7 @@ mod message;
 mod payload;
 mod place;
 mod route;
+mod scan;
 
 pub use condition::{Comparison, Condition, Literal};
 pub use decoder::{Decoder, Dialect, Envelope, github_object};

@@ -27,6 +27,9 @@ pub struct Payload<'a> {
 pub(super) trait Source {
     fn header(&self, name: &str) -> Option<&str>;
 
+    /// The JSON text of a member of the body, which is where most places are.
+    fn in_body(&self, name: &str, any_spelling: bool) -> Option<&str>;
+
     /// The JSON text at the end of `first`, then `paths`, from the body.
     fn json(&self, first: Option<&str>, paths: [&[Segment]; 2], last: Option<&str>, any_spelling: bool)
     -> Option<&str>;
@@ -35,6 +38,10 @@ pub(super) trait Source {
 impl Source for Message<'_> {
     fn header(&self, name: &str) -> Option<&str> {
         Message::header(self, name)
+    }
+
+    fn in_body(&self, name: &str, any_spelling: bool) -> Option<&str> {
+        self.member(self.body, name, any_spelling)
     }
 
     fn json(
@@ -76,6 +83,9 @@ impl<'a> Payload<'a> {
 
     pub(super) fn find(&self, place: &Place) -> Option<Found<'a>> {
         match &place.root {
+            Root::Body if let [Segment::Key(name)] = &place.path[..] => {
+                Found::json(self.source.in_body(name, self.is_textual)?, self.is_textual)
+            }
             Root::Header(name) => self.source.header(name).map(|value| Found::text(value.into())),
             Root::CloudAttribute(name) if name != "data" && self.is_binary_cloud_event() => {
                 self.source.header(&format!("ce-{name}")).map(|value| Found::text(percent_decode(value)))

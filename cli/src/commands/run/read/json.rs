@@ -2,13 +2,26 @@
 
 use std::io::BufRead;
 
+use fromset_core::wire::Message;
+
 use super::{Fold, Problem, Stop};
 
+/// After this many objects in a row that are not whole lines, the input is taken not to be JSON Lines.
+const PATIENCE: usize = 64;
+
 pub fn read(mut input: impl BufRead, mut line: usize, limit: usize, fold: &mut Fold<'_>) -> Result<(), Stop> {
-    let (mut object, mut array_line) = (Vec::new(), None);
+    let (mut object, mut array_line, mut slow_objects) = (Vec::new(), None, 0);
     while let Some(&byte) = input.fill_buf()?.first() {
         match byte {
             b'{' => {
+                if array_line.is_none()
+                    && slow_objects < PATIENCE
+                    && take_whole_lines(&mut input, &mut line, limit, fold)?
+                {
+                    slow_objects = 0;
+                    continue;
+                }
+                slow_objects += 1;
                 let start = line;
                 let ending = read_object(&mut input, &mut object, &mut line, limit)?;
                 take(&object, ending, start, fold)?;
@@ -28,6 +41,30 @@ pub fn read(mut input: impl BufRead, mut line: usize, limit: usize, fold: &mut F
         input.consume(1);
     }
     array_line.map_or(Ok(()), |line| Err(Problem::OpenArray.at(line)))
+}
+
+/// The fast path: takes lines straight from the buffer while each is one object, and says whether there were any.
+fn take_whole_lines(
+    input: &mut impl BufRead,
+    line: &mut usize,
+    limit: usize,
+    fold: &mut Fold<'_>,
+) -> Result<bool, Stop> {
+    let buffer = input.fill_buf()?;
+    let text = str::from_utf8(buffer).or_else(|error| str::from_utf8(&buffer[..error.valid_up_to()]));
+    let mut taken = 0;
+    for json in text.unwrap_or_default().split_inclusive('\n') {
+        let object = json.trim_ascii();
+        if !object.is_empty() {
+            let fits = json.ends_with('\n') && object.starts_with('{') && object.len() <= limit;
+            let Some(message) = fits.then(|| Message::new(&[], object).ok()).flatten() else { break };
+            fold.take_parsed(message, object, *line)?;
+        }
+        *line += usize::from(json.ends_with('\n'));
+        taken += json.len();
+    }
+    input.consume(taken);
+    Ok(taken > 0)
 }
 
 /// Reads up to the bracket that closes the first one, or as far as there is any point. Gives the limit if it was hit.
