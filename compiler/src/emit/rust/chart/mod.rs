@@ -10,13 +10,14 @@ mod kept;
 mod life;
 mod plan;
 mod shortcut;
+mod step;
 
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
 use super::context::Cx;
 use super::data::Member;
-use super::handler::{self, Handler};
+use super::handler::Handler;
 use super::signature::Calls;
 use super::{definition, json, machine, resync, table, typestate};
 use crate::chart::Chart;
@@ -122,13 +123,7 @@ fn structure(parts: &Parts<'_>, handlers: &[Handler<'_>], start: &life::Start) -
     let (declaration, accessors, conclude) =
         (machine::declaration(cx, &members), machine::accessors(cx), machine::conclude(cx));
     let (starts, restore, blank) = (start.public(parts), machine::restore(cx, &members), machine::blank(&members));
-    let steps = Calls::offered(cx).iter().map(|&calls| {
-        let arms = handlers.iter().map(|Handler { event, takes, .. }| {
-            handler::arm(cx, event, if calls == Calls::Async && takes.host { "async_" } else { "" }, *takes, calls)
-        });
-        let signature = machine::step_signature(cx, calls);
-        quote!(#signature { match event { #(#arms)* } })
-    });
+    let steps = Calls::offered(cx).iter().map(|&calls| step::method(parts, handlers, calls));
     let (public, private) = (handlers.iter().map(|it| &it.public), handlers.iter().map(|it| &it.private));
     let (summary, configuration) = match has_regions {
         true => (quote!(#[doc = " The active states."]), quote!(self.state)),
