@@ -154,14 +154,16 @@ impl Explorer<'_> {
             self.explored.memories.push(0);
         }
         self.explored.memories[*number] += 1;
-        self.places.push((place, *number));
+        let (number, forgetful) = (*number, Place { memory: vec![0; place.memory.len()], ..place.clone() });
+        self.places.push((place, number));
         if self.places.len() > PLACES + self.plan.nodes.len() {
             return Err(Stop::Limit(Limit::Places));
         }
         if self.explored.configurations.len() * self.plan.events as usize > PAIRS {
             return Err(Stop::Limit(Limit::Pairs));
         }
-        Ok(*number)
+        // A row that was restored, or stored before the chart changed, may remember nothing.
+        self.visit(forgetful)
     }
 }
 
