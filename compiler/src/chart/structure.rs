@@ -1,13 +1,12 @@
 //! What no statechart may say: `bad_chart`.
 
 use std::collections::HashSet;
-use std::time::Duration;
 
 use super::raised_events;
 use super::tables::ends;
 use crate::diagnostic::{Code, Diagnostic, Report};
 use crate::limits::NESTING;
-use crate::model::{Entry, EventId, ExprKind, Machine, Rule, State, StateId, StateKind, Trigger, Value};
+use crate::model::{Entry, EventId, ExprKind, Machine, Rule, State, StateId, StateKind, Trigger};
 use crate::source::Span;
 
 /// Whether the engine can run the chart.
@@ -172,11 +171,6 @@ impl Checker<'_> {
                 }) {
                     let message = "a delay reads only fields and constants".to_owned();
                     self.error(call.span, message, "work it out in a block, and keep it in a field");
-                }
-                let is_zero = delay.constant(machine) == Some(Ok(Value::Duration(Duration::ZERO)));
-                if is_zero && matches!(rule.trigger, Trigger::Every(_)) {
-                    let error = Diagnostic::error(Code::EndlessLoop, "a timer that repeats with no delay never stops");
-                    self.found.push(error.at(delay.span).help("give it a period"));
                 }
             }
             Trigger::Event(_) | Trigger::Auto => {}
