@@ -5,7 +5,8 @@ use fromset::{Delivery, Pid, Stamp, Verdict};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::Result;
+use crate::process::Call;
+use crate::{Result, Route};
 
 /// An event for one row.
 ///
@@ -28,13 +29,35 @@ pub struct Command {
     pub(crate) origin: Origin,
     #[serde(skip)]
     pub(crate) early: Early,
+    /// Whether a rejection is a dead letter, because nobody is told of it.
+    #[serde(default)]
+    pub(crate) keep_rejected: bool,
+    /// The account that must be allowed to use the row, and that owns it if it is new.
+    #[serde(skip)]
+    pub(crate) account: Option<String>,
+    #[serde(default, skip_serializing_if = "Route::is_empty")]
+    pub(crate) route: Route,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) call: Option<Call>,
 }
 
 impl Command {
     /// The event of this declared, stored or wire name, for the row `pid`.
     pub fn new(pid: Pid, event: impl Into<String>) -> Self {
         let (origin, early) = (Origin::Caller, Early::Park);
-        Self { pid, event: event.into(), data: Object::new(), id: None, stamp: Stamp::NONE, origin, early }
+        Self {
+            pid,
+            event: event.into(),
+            data: Object::new(),
+            id: None,
+            stamp: Stamp::NONE,
+            origin,
+            early,
+            keep_rejected: false,
+            account: None,
+            route: Route::default(),
+            call: None,
+        }
     }
 
     /// A generated machine's typed event.
@@ -74,7 +97,11 @@ impl Command {
     }
 
     pub(crate) fn origin(self, origin: Origin) -> Self {
-        Self { origin, ..self }
+        Self { keep_rejected: origin != Origin::Caller, origin, ..self }
+    }
+
+    pub(crate) fn route(self, route: Route) -> Self {
+        Self { route, ..self }
     }
 }
 
@@ -101,6 +128,10 @@ pub enum Origin {
     Hook,
     /// The provider of the run with this key.
     Provider(String),
+    /// Another process.
+    Process(Pid),
+    /// The schedule with this id.
+    Schedule(String),
     /// The store itself, such as the event of a `fails` clause.
     Runtime,
 }

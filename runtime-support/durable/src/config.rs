@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use crate::duration::deserialize_some;
-use crate::{Builder, CommandProvider, HttpProvider, Limits, Policy, Store};
+use crate::{Account, Builder, CommandProvider, HttpProvider, Limits, Policy, Provider, Store};
 
 /// What `fromset.toml` says. Its paths count from its own folder.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -23,12 +23,18 @@ pub struct Config {
     pub guards: BTreeMap<String, bool>,
     /// The table `[limits]`.
     pub limits: Limits,
-    providers: BTreeMap<String, ProviderConfig>,
+    /// The tables `[accounts.NAME]`.
+    pub accounts: BTreeMap<String, Account>,
+    /// Further environment variables for the commands of providers and destinations. The file cannot set them.
     #[serde(skip)]
-    folder: PathBuf,
+    pub environment: Vec<(String, std::ffi::OsString)>,
+    providers: BTreeMap<String, ProviderConfig>,
+    destinations: BTreeMap<String, ProviderConfig>,
+    #[serde(skip)]
+    folder: Option<PathBuf>,
 }
 
-/// A table `[providers.NAME]`.
+/// A table `[providers.NAME]` or `[destinations.NAME]`.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct ProviderConfig {
@@ -90,22 +96,47 @@ impl Config {
         if let Some(db) = config.db.as_mut().filter(|db| !db.contains("://") && !db.starts_with("sqlite:")) {
             *db = folder.join(&db).to_string_lossy().into_owned();
         }
-        config.folder = std::path::absolute(folder.join(".")).map_err(unreadable)?;
+        config.folder = Some(std::path::absolute(folder.join(".")).map_err(unreadable)?);
         Ok(config)
     }
 
-    /// A builder with these limits and providers. The caller adds the machines.
+    /// The file's folder, where commands run.
+    #[must_use]
+    pub fn folder(&self) -> &Path {
+        self.folder.as_deref().unwrap_or(Path::new("."))
+    }
+
+    /// A builder with these limits, providers, destinations and accounts. The caller adds the machines.
     ///
     /// # Errors
     /// If a provider is not described in full.
     pub fn builder(&self) -> Result<Builder, ConfigError> {
         let builder = Store::builder().limits(self.limits.clone());
-        self.providers.iter().try_fold(builder, |builder, (name, provider)| provider.add(name, &self.folder, builder))
+        let builder =
+            self.accounts.iter().fold(builder, |builder, (name, account)| builder.account(name, account.clone()));
+        let providers = self.providers.iter().map(|it| (Role::Provider, it));
+        let mut all = providers.chain(self.destinations.iter().map(|it| (Role::Destination, it)));
+        all.try_fold(builder, |builder, (role, (name, provider))| provider.add(name, role, self, builder))
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Role {
+    Provider,
+    Destination,
+}
+
+impl Role {
+    fn add(self, builder: Builder, name: &str, provider: impl Provider, policy: Policy) -> Builder {
+        match self {
+            Self::Provider => builder.provider(name, provider, policy),
+            Self::Destination => builder.destination(name, provider, policy),
+        }
     }
 }
 
 impl ProviderConfig {
-    fn add(&self, name: &str, folder: &Path, builder: Builder) -> Result<Builder, ConfigError> {
+    fn add(&self, name: &str, role: Role, config: &Config, builder: Builder) -> Result<Builder, ConfigError> {
         let wrong = |problem| Err(ConfigError::Provider { name: name.to_owned(), problem });
         let cleans_up = [&self.close, &self.dispose, &self.release].iter().any(|command| !command.is_empty());
         match (&self.url, self.command.is_empty()) {
@@ -122,12 +153,16 @@ impl ProviderConfig {
                     provider =
                         provider.bearer(token.ok_or(ConfigError::MissingToken { name: name.to_owned(), variable })?);
                 }
-                Ok(builder.provider(name, provider, self.policy()))
+                Ok(role.add(builder, name, provider, self.policy()))
             }
             (None, _) => {
-                let provider = CommandProvider::new(&self.command).folder(folder);
+                let provider = CommandProvider::new(&self.command).folder(config.folder());
+                let provider =
+                    config.environment.iter().fold(provider, |provider, (name, value)| provider.env(name, value));
+                let tokens = config.accounts.values().filter_map(|account| account.token_env.as_ref());
+                let provider = tokens.fold(provider, |provider, token| provider.env(token, ""));
                 let provider = provider.on_close(&self.close).on_dispose(&self.dispose).on_release(&self.release);
-                Ok(builder.provider(name, if self.asks { provider.asks() } else { provider }, self.policy()))
+                Ok(role.add(builder, name, if self.asks { provider.asks() } else { provider }, self.policy()))
             }
         }
     }

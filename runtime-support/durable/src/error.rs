@@ -42,8 +42,32 @@ pub enum Error {
     #[error("two machines are called `{0}`")]
     RepeatedMachine(String),
     /// There is no machine, row, run, question or dead letter of this name.
-    #[error("there is no {kind} {name:?}")]
-    NotFound { kind: &'static str, name: String },
+    #[error("there is no {kind} {name:?}{}", meant.as_ref().map(|meant| format!("; did you mean {meant:?}?")).unwrap_or_default())]
+    #[non_exhaustive]
+    NotFound { kind: &'static str, name: String, meant: Option<String> },
+    /// An account may not use another account, or a destination.
+    #[error("the account {account:?} may not use the {kind} {name:?}")]
+    NotAllowed { account: String, kind: &'static str, name: String },
+    /// A person tried to delegate.
+    #[error(
+        "only a process can delegate, as the result comes back to it as an event; use `spawn` to start a process of its own"
+    )]
+    NoCallingProcess,
+    /// A person sent an event to a process that takes none from them.
+    #[error("{:?} is non-interactive: it takes events only from processes, providers and schedules", .0.as_str())]
+    NotInteractive(Pid),
+    /// The process was killed.
+    #[error("{:?} was killed", .0.as_str())]
+    Killed(Pid),
+    /// A new process's first event was rejected, so it was not started.
+    #[error("{event} cannot be the first event, in {state}: {reason}")]
+    FirstEventRejected { event: String, state: String, reason: String },
+    /// A chain of processes, each started by the last, is past [`Limits::max_depth`](crate::Limits::max_depth).
+    #[error("a chain of processes may not pass the depth {0}")]
+    TooManyAncestors(u32),
+    /// A call's event has not landed in time.
+    #[error("the call timed out after {0:?}; its event may still land")]
+    TimedOut(std::time::Duration),
     /// An event or a record does not fit the machine.
     #[error(transparent)]
     Decode(#[from] DecodeError),
@@ -104,6 +128,13 @@ impl Error {
             Self::AlreadySettled { .. } => "already_settled",
             Self::Resync(_) => "resync_refused",
             Self::Fenced => "fenced",
+            Self::NotAllowed { .. } => "not_allowed",
+            Self::NoCallingProcess => "no_calling_process",
+            Self::NotInteractive(_) => "not_interactive",
+            Self::Killed(_) => "killed",
+            Self::FirstEventRejected { .. } => "rejected",
+            Self::TooManyAncestors(_) => "too_many_ancestors",
+            Self::TimedOut(_) => "timed_out",
             Self::Trimmed { .. } => "trimmed",
             Self::Panicked => "panicked",
         }
@@ -117,11 +148,24 @@ impl Error {
 
     /// Whether the fault is in the event itself, so that no later attempt can take it.
     pub(crate) fn blames_event(&self) -> bool {
-        matches!(self, Self::Decode(_) | Self::BadName(_) | Self::TooDeep | Self::Undecided(_))
+        matches!(self, Self::Decode(_) | Self::BadName(_) | Self::TooDeep | Self::Undecided(_) | Self::Killed(_))
     }
 
     pub(crate) fn not_found(kind: &'static str, name: impl ToString) -> Self {
-        Self::NotFound { kind, name: name.to_string() }
+        Self::NotFound { kind, name: name.to_string(), meant: None }
+    }
+
+    /// The same, with the known name that was probably meant.
+    pub(crate) fn unknown<'a>(kind: &'static str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        let (wanted, tolerance) = (name.to_lowercase(), (name.chars().count() / 3).clamp(1, 4));
+        let near = known.into_iter().filter(|it| it.len().abs_diff(name.len()) <= 4 * tolerance);
+        let closest = near.map(|it| (strsim::osa_distance(&wanted, &it.to_lowercase()), it)).min();
+        let meant = closest.filter(|(distance, _)| *distance <= tolerance).map(|(_, it)| it.to_owned());
+        Self::NotFound { kind, name: name.to_owned(), meant }
+    }
+
+    pub(crate) fn not_allowed(account: &str, kind: &'static str, name: &str) -> Self {
+        Self::NotAllowed { account: account.to_owned(), kind, name: name.to_owned() }
     }
 }
 

@@ -34,6 +34,8 @@ pub struct Limits {
     /// How long a silent worker keeps its work before another may take it. The default is 30 seconds.
     #[serde(deserialize_with = "duration::deserialize")]
     pub lease: Duration,
+    /// How many ancestors a process may have, which stops a runaway chain. The default is 32.
+    pub max_depth: u32,
 }
 
 impl Default for Limits {
@@ -45,6 +47,7 @@ impl Default for Limits {
             keep_ended: None,
             keep_log: None,
             lease: Duration::from_secs(30),
+            max_depth: 32,
         }
     }
 }

@@ -1,7 +1,7 @@
 //! What happened to a row, entry by entry.
 
 use fromset::json::{Object, StoredEffect, StoredRow};
-use fromset::{Stamp, Time, Verdict};
+use fromset::{Pid, Stamp, Time, Verdict};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -67,7 +67,7 @@ pub enum Happened {
     /// The sender's record was taken.
     #[non_exhaustive]
     Resync { from: String, to: String },
-    /// A parked event waited too long, and is a dead letter now.
+    /// A parked event waited too long or can no longer land, and is a dead letter now.
     #[non_exhaustive]
     Expired { event: String, id: Option<String> },
     /// A run of the effect `name` reached a status.
@@ -85,9 +85,39 @@ pub enum Happened {
     /// The command `by` settled a question.
     #[non_exhaustive]
     Answered { question: String, by: String, answer: Value },
+    /// News of another process came: of a child, or the reply to a call. It is `dropped` if no event is made of it,
+    /// because the call had timed out or this row was killed.
+    #[non_exhaustive]
+    Reply {
+        from: Pid,
+        reply: ReplyKind,
+        state: Option<String>,
+        data: Object,
+        reason: Option<String>,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        dropped: bool,
+    },
+    /// The process was killed.
+    #[non_exhaustive]
+    Killed { reason: String },
     /// A kind that only a newer release knows.
     #[serde(other)]
     Other,
+}
+
+/// What news of another process says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ReplyKind {
+    /// A child has reached a final state, or a call's event was applied or ignored.
+    Done,
+    /// A child has failed or was killed, or a call's event was refused.
+    Failed,
+    /// A child is still running at a checkpoint.
+    Check,
+    /// A call had no reply in time.
+    Timeout,
 }
 
 /// How far a run has come.

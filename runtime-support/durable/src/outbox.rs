@@ -76,7 +76,20 @@ pub(crate) mod topic {
 
     /// Whether the topic's entries are for a provider.
     pub fn is_run(topic: &str) -> bool {
-        topic.starts_with("effect:") || topic.starts_with("lookup:")
+        topic.starts_with("effect:") || topic.starts_with("lookup:") || as_destination(topic).is_some()
+    }
+
+    pub fn destination(name: &str) -> String {
+        format!("destination:{name}")
+    }
+
+    pub fn as_destination(topic: &str) -> Option<&str> {
+        topic.strip_prefix("destination:")
+    }
+
+    /// A message from a process to a row of this machine.
+    pub fn message(machine: &str) -> String {
+        format!("message:{machine}")
     }
 
     /// A row has a timer or a parked event to see to.

@@ -1,6 +1,8 @@
 //! The commands of the durable runtime.
 
+mod caller;
 mod dead;
+mod proc;
 mod project;
 mod secrets;
 mod serve;
@@ -10,6 +12,7 @@ use crate::{Error, Exit};
 #[derive(clap::Subcommand)]
 pub enum Command {
     Serve(serve::Args),
+    Proc(proc::Args),
     Dead(dead::Args),
 }
 
@@ -19,6 +22,7 @@ impl Command {
         let exit = runtime.block_on(async {
             match self {
                 Self::Serve(args) => serve::run(args).await,
+                Self::Proc(args) => proc::run(args).await,
                 Self::Dead(args) => dead::run(args).await,
             }
         });

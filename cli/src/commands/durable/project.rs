@@ -11,6 +11,7 @@ use crate::Error;
 use crate::input::{ChoiceError, Target};
 
 const CONFIG: &str = "fromset.toml";
+const MACHINES: &str = "FROMSET_MACHINES";
 
 /// Where the database and the settings are.
 #[derive(clap::Args)]
@@ -25,7 +26,9 @@ pub struct Location {
 
 #[derive(Debug, thiserror::Error)]
 enum ProjectError {
-    #[error("there are no machines: name a .fsm file, or list `machines` in {CONFIG}")]
+    #[error(
+        "there are no machines: list the .fsm files in {CONFIG}, as `machines = [\"order.fsm\"]`, or give them to `serve`"
+    )]
     NoMachines,
     #[error("`{machine}` has the host guard `{guard}`; answer it with `{guard} = true` under [guards] in {CONFIG}")]
     Unanswered { machine: String, guard: String },
@@ -36,18 +39,43 @@ enum ProjectError {
 pub struct Project {
     pub config: Config,
     pub db: String,
+    config_file: Option<PathBuf>,
 }
 
 impl Location {
     pub fn project(&self) -> Result<Project, Error> {
         let path = self.config.as_deref().or(Some(Path::new(CONFIG)).filter(|path| path.exists()));
-        let config = path.map(Config::load).transpose()?.unwrap_or_default();
+        let mut config = path.map(Config::load).transpose()?.unwrap_or_default();
+        if let Some(machines) = std::env::var_os(MACHINES) {
+            config.machines = std::env::split_paths(&machines).collect();
+        }
         let beside = || path.unwrap_or(Path::new("")).with_file_name("fromset.db").to_string_lossy().into_owned();
-        Ok(Project { db: self.db.clone().or(config.db.clone()).unwrap_or_else(beside), config })
+        Ok(Project {
+            db: self.db.clone().or(config.db.clone()).unwrap_or_else(beside),
+            config,
+            config_file: path.map(Path::to_owned),
+        })
     }
 }
 
 impl Project {
+    /// Lets `fromset` find this project when a provider or a crontab runs it, from any folder.
+    pub fn pass_on(&mut self) -> Result<(), Error> {
+        let db = match self.db.starts_with("postgres") && self.db.contains("://") {
+            true => self.db.clone().into(),
+            false => std::path::absolute(self.db.trim_start_matches("sqlite://").trim_start_matches("sqlite:"))?
+                .into_os_string(),
+        };
+        let machines = self.config.machines.iter().map(std::path::absolute).collect::<Result<Vec<_>, _>>()?;
+        self.config.environment.push(("FROMSET_DB".to_owned(), db));
+        // A path with the list's separator in it cannot be passed on. The settings then have to name it.
+        self.config.environment.extend(std::env::join_paths(machines).map(|list| (MACHINES.to_owned(), list)));
+        if let Some(file) = &self.config_file {
+            self.config.environment.push(("FROMSET_CONFIG".to_owned(), std::path::absolute(file)?.into()));
+        }
+        Ok(())
+    }
+
     /// Compiles the sources. Any error stops it, the proof's too.
     pub fn machines(&self) -> Result<Vec<Arc<Compiled>>, Error> {
         let mut machines = Vec::new();

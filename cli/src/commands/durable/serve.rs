@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use fromset::webhook::Scheme;
-use fromset_durable::{Early, Server, Store, Worker, parse_duration};
+use fromset_durable::{Config, Early, Server, Store, Worker, parse_duration};
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 use tracing::level_filters::LevelFilter;
@@ -112,6 +112,8 @@ enum ServeError {
     NoHookSecret,
     #[error("{HOOK_SECRET} is set, but not how webhooks are signed: pass --verify stripe, github, twilio or standard")]
     NoScheme,
+    #[error("an account takes its token from {0}, which is not set")]
+    NoAccountToken(String),
     #[error("--insecure works on loopback only, and {0} is not")]
     NotLoopback(SocketAddr),
     #[error("cannot listen on {address}: {source}")]
@@ -121,6 +123,8 @@ enum ServeError {
 struct Secrets {
     hook: Option<(Scheme, Vec<String>)>,
     tokens: Vec<String>,
+    /// Each account with a token that stands for it.
+    accounts: Vec<(String, String)>,
 }
 
 pub async fn run(args: Args) -> Result<Exit, Error> {
@@ -131,8 +135,9 @@ pub async fn run(args: Args) -> Result<Exit, Error> {
     }
     project.config.limits.max_waiting = args.max_waiting.unwrap_or(project.config.limits.max_waiting);
     // All that can be refused comes first, so that a wrong call leaves no database behind.
-    let builder = project.builder(&project.machines()?)?;
-    let (secrets, listener) = (args.secrets()?, args.listen().await?);
+    project.pass_on()?;
+    let builder = project.builder(&project.machines()?)?.crontab_folder(project.config.folder());
+    let (secrets, listener) = (args.secrets(&project.config)?, args.listen().await?);
     let (address, store) = (listener.local_addr()?, project.open(builder).await?);
 
     let stopping = on_signal()?;
@@ -176,10 +181,17 @@ impl Args {
             .init();
     }
 
-    fn secrets(&self) -> Result<Secrets, Error> {
+    fn secrets(&self, config: &Config) -> Result<Secrets, Error> {
         let secrets = secrets::read(HOOK_SECRET, self.secret_file.as_deref())?;
         let tokens = secrets::read(TOKEN, self.token_file.as_deref())?;
-        let is_locked = tokens.is_empty() && !self.insecure;
+        let mut accounts = Vec::new();
+        for (name, variable) in config.accounts.iter().filter_map(|(name, it)| Some((name, it.token_env.as_ref()?))) {
+            match secrets::read(variable, None)? {
+                tokens if tokens.is_empty() => return Err(ServeError::NoAccountToken(variable.clone()).into()),
+                tokens => accounts.extend(tokens.into_iter().map(|token| (name.clone(), token))),
+            }
+        }
+        let is_locked = tokens.is_empty() && accounts.is_empty() && !self.insecure;
         let hook = match (self.verify.map(Scheme::from), secrets.is_empty()) {
             (Some(scheme), false) => {
                 secrets.iter().try_for_each(|secret| scheme.check_secret(secret))?;
@@ -198,7 +210,7 @@ impl Args {
         if is_locked {
             tracing::info!("{TOKEN} is not set, so only webhooks and /healthz are served");
         }
-        Ok(Secrets { hook, tokens })
+        Ok(Secrets { hook, tokens, accounts })
     }
 
     async fn listen(&self) -> Result<TcpListener, ServeError> {
@@ -211,10 +223,11 @@ impl Args {
         }
     }
 
-    fn server(&self, store: &Store, Secrets { hook, tokens }: Secrets) -> Server {
+    fn server(&self, store: &Store, Secrets { hook, tokens, accounts }: Secrets) -> Server {
         let early = if matches!(self.early, OnEarly::Park) { Early::Park } else { Early::Refuse };
         let server = Server::new(store).early(early).max_body(self.max_body).timeout(self.timeout);
         let server = tokens.into_iter().fold(server, Server::token);
+        let server = accounts.into_iter().fold(server, |server, (name, token)| server.account_token(name, token));
         let server = self.public_url.iter().fold(server, Server::public_url);
         let server = hook.into_iter().fold(server, |server, (scheme, secrets)| server.verify(scheme, secrets));
         if self.insecure { server.insecure() } else { server }

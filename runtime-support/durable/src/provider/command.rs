@@ -20,13 +20,21 @@ const STDERR_TAIL: usize = 2048;
 /// Runs a program for each attempt, with the run as one line of JSON on stdin, and reads JSON lines from its stdout.
 ///
 /// Exit status 0 is success, 65 is a failure for good, and any other is worth another attempt.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 #[must_use]
 pub struct CommandProvider {
     command: Vec<OsString>,
     cleanup: [Vec<OsString>; 3],
     folder: Option<PathBuf>,
     asks: bool,
+    environment: Vec<(String, OsString)>,
+}
+
+// By hand, as the environment may hold a password.
+impl std::fmt::Debug for CommandProvider {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("CommandProvider").field("command", &self.command).finish_non_exhaustive()
+    }
 }
 
 fn words(command: impl IntoIterator<Item = impl Into<OsString>>) -> Vec<OsString> {
@@ -36,12 +44,24 @@ fn words(command: impl IntoIterator<Item = impl Into<OsString>>) -> Vec<OsString
 impl CommandProvider {
     /// The program and its arguments.
     pub fn new(command: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
-        Self { command: words(command), cleanup: Default::default(), folder: None, asks: false }
+        Self {
+            command: words(command),
+            cleanup: Default::default(),
+            folder: None,
+            asks: false,
+            environment: Vec::new(),
+        }
     }
 
     /// Sets the folder in which the programs run.
     pub fn folder(self, folder: impl Into<PathBuf>) -> Self {
         Self { folder: Some(folder.into()), ..self }
+    }
+
+    /// Sets an environment variable for the programs.
+    pub fn env(mut self, name: impl Into<String>, value: impl Into<OsString>) -> Self {
+        self.environment.push((name.into(), value.into()));
+        self
     }
 
     /// Keeps stdin open after the first line, so that the program can ask questions and read the answers.
@@ -78,7 +98,17 @@ impl CommandProvider {
         let (program, arguments) = words.split_first().ok_or_else(|| ProviderError::fatal("the command is empty"))?;
         let mut command = tokio::process::Command::new(program);
         command.args(arguments).stdin(Stdio::piped()).stdout(stdout).stderr(Stdio::piped());
-        command.env("FROMSET_PID", run.pid().as_str()).env("FROMSET_RUN", run.key());
+        command.envs(self.environment.iter().map(|(name, value)| (name, value))).env("FROMSET_RUN", run.key());
+        let (route, pid) = (run.route(), Some(run.pid().as_str()).filter(|_| !run.is_destination()));
+        let (destination, conversation) = (route.destination.as_deref(), route.conversation.as_deref());
+        for (name, value) in
+            [("FROMSET_PID", pid), ("FROMSET_REPLY_TO", destination), ("FROMSET_CONVERSATION", conversation)]
+        {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
         command.env_remove("FROMSET_HOOK_SECRET").env_remove("FROMSET_TOKEN");
         if let Some(folder) = &self.folder {
             command.current_dir(folder);
@@ -107,7 +137,7 @@ impl CommandProvider {
 
 impl Provider for CommandProvider {
     async fn run(&self, run: &Run) -> Result<(), ProviderError> {
-        self.execute(&self.command, run, Stdio::piped()).await
+        self.execute(&self.command, run, if run.is_destination() { Stdio::null() } else { Stdio::piped() }).await
     }
 
     async fn close(&self, run: &Run) -> Result<(), ProviderError> {

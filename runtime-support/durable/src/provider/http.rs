@@ -51,6 +51,7 @@ impl Provider for HttpProvider {
         let status = response.status();
         let message = || format!("the endpoint answered {status}");
         match status.as_u16() {
+            200..300 if run.is_destination() => Ok(()),
             200..300 => read(response, run).await,
             _ if status == StatusCode::GATEWAY_TIMEOUT => Err(ProviderError::unknown(message())),
             408 | 409 | 425 | 429 | 500.. => Err(ProviderError::retry(message())),

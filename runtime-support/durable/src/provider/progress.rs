@@ -4,13 +4,15 @@ use fromset::json::StoredEffect;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::RunStatus;
+use crate::{Route, RunStatus};
 
 /// The body of an effect's or a lookup's entry.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Progress {
     pub effect: StoredEffect,
+    #[serde(skip_serializing_if = "Route::is_empty")]
+    pub route: Route,
     /// The entry's attempt number before the first attempt that counts.
     pub(super) attempts_before: u64,
     /// What the provider gave when the present attempt started.

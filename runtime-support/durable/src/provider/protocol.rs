@@ -16,6 +16,7 @@ pub(super) fn request(run: &Run) -> String {
     let request = json!({
         "run": run.key(), "attempt": run.attempt(), "effect": run.name(), "args": run.args(),
         "pid": pid, "machine": pid.machine(), "key": pid.key(), "handle": run.handle(),
+        "reply_to": run.route().destination, "conversation": run.route().conversation,
     });
     format!("{request}\n")
 }

@@ -14,7 +14,7 @@ use crate::limits::check_depth;
 use crate::outbox::Entry;
 use crate::step::resync::LOOKUP;
 use crate::tx::{Tx, Wants};
-use crate::{Command, Error, Happened, Origin, Record, Result, RunStatus, Store};
+use crate::{Command, Error, Happened, Origin, Record, Result, Route, RunStatus, Store};
 
 /// How many events may wait for the start to commit.
 const STAGING: usize = 256;
@@ -28,6 +28,7 @@ pub(super) struct Inner {
     pub entry: Entry,
     pub effect: StoredEffect,
     pub attempt: u64,
+    route: Route,
     /// Set once the attempt must stop, to why.
     pub stop: watch::Sender<Option<Ending>>,
     said: Mutex<Said>,
@@ -67,6 +68,7 @@ impl Run {
             store,
             entry,
             effect: progress.effect.clone(),
+            route: progress.route.clone(),
             attempt,
             stop,
             said,
@@ -108,6 +110,17 @@ impl Run {
     #[must_use]
     pub fn handle(&self) -> Value {
         self.said().handle.clone()
+    }
+
+    /// Where the row's answers should go, if any of its events said so.
+    #[must_use]
+    pub fn route(&self) -> &Route {
+        &self.0.route
+    }
+
+    /// A destination has no row, so nothing that it says is read.
+    pub(super) fn is_destination(&self) -> bool {
+        crate::outbox::topic::as_destination(&self.0.entry.topic).is_some()
     }
 
     pub(super) fn is_lookup(&self) -> bool {

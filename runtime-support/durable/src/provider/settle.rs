@@ -118,15 +118,20 @@ impl Tx<'_> {
         self.bury(DeadLetter::run(&entry, name, code, reason.clone(), self.now));
 
         let did_not_fail = |it: &Ending| matches!(it.status, RunStatus::Succeeded | RunStatus::Interrupted);
-        if let Some(fails) = progress.effect.fails.filter(|_| !progress.ending.as_ref().is_some_and(did_not_fail)) {
-            // The event takes whichever of these it declares.
-            let mut data = progress.effect.args;
-            data.entry("reason").or_insert(reason.into());
-            data.entry("pid").or_insert(entry.pid.as_str().into());
-            let id = format!("fails:{}", entry.id);
-            if self.receipt(&entry.pid, &id).await?.is_none() {
-                self.deliver_or_bury(&Command::new(entry.pid, fails).data(data).id(id).origin(Origin::Runtime)).await?;
-            }
+        if progress.ending.as_ref().is_some_and(did_not_fail) {
+            return Ok(());
+        }
+        let Some(fails) = progress.effect.fails else {
+            // Nothing in the row will notice, so its parent must.
+            return self.report(&entry.pid, Some(format!("its effect {name} failed: {reason}")));
+        };
+        // The event takes whichever of these it declares.
+        let mut data = progress.effect.args;
+        data.entry("reason").or_insert(reason.into());
+        data.entry("pid").or_insert(entry.pid.as_str().into());
+        let id = format!("fails:{}", entry.id);
+        if self.receipt(&entry.pid, &id).await?.is_none() {
+            self.deliver_or_bury(&Command::new(entry.pid, fails).data(data).id(id).origin(Origin::Runtime)).await?;
         }
         Ok(())
     }

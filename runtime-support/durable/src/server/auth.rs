@@ -1,7 +1,7 @@
 //! Who may call: tokens, and the signatures of webhooks.
 
-use axum::extract::{Request, State};
-use axum::http::{HeaderMap, StatusCode, Uri, header};
+use axum::extract::{Path, Request, State};
+use axum::http::{HeaderMap, Method, StatusCode, Uri, header};
 use axum::middleware::Next;
 use axum::response::Response;
 use fromset::webhook::{self, Scheme, VerifyError};
@@ -9,9 +9,39 @@ use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
 use super::{Problem, Server, ServerError, Shared};
+use crate::Error;
+use crate::process::DEFAULT_ACCOUNT;
 
-pub(super) async fn require_token(State(app): Shared, request: Request, next: Next) -> Result<Response, Problem> {
-    app.server.check_token(request.headers())?;
+/// The account that a request's token stands for.
+#[derive(Clone)]
+pub(super) struct Bearer(pub String);
+
+#[derive(serde::Deserialize)]
+pub(super) struct RowPath {
+    machine: String,
+    key: String,
+}
+
+/// Lets a request through if its token's account may use the row.
+pub(super) async fn guard_row(
+    State(app): Shared,
+    Path(path): Path<RowPath>,
+    mut request: Request,
+    next: Next,
+) -> Result<Response, Problem> {
+    let (account, store) = (app.server.check_token(request.headers())?.to_owned(), app.store());
+    // With one account there is nothing to keep apart.
+    if store.shared.accounts.len() > 1 {
+        match store.instance(&app.pid(&path.machine, &path.key)?).await? {
+            Some(instance) => store.shared.check_may_use(&account, instance.process.account())?,
+            // A live log of a row that does not exist yet could turn out to be another's.
+            None if request.method() == Method::GET => {
+                store.shared.check_may_use(&account, DEFAULT_ACCOUNT).map_err(|_| Error::not_found("row", &path.key))?
+            }
+            None => {}
+        }
+    }
+    request.extensions_mut().insert(Bearer(account));
     Ok(next.run(request).await)
 }
 
@@ -24,25 +54,32 @@ impl Server {
             None if self.tokens.is_empty() && !self.insecure => return Err(ServerError::NoSecret),
             None => {}
         }
-        if self.tokens.iter().any(|token| token.trim().is_empty()) {
+        if self.tokens.iter().any(|(token, _)| token.trim().is_empty()) {
             Err(VerifyError::BadSecret.into())
         } else {
             Ok(())
         }
     }
 
-    fn check_token(&self, headers: &HeaderMap) -> Result<(), Problem> {
+    /// Gives the token's account.
+    fn check_token(&self, headers: &HeaderMap) -> Result<&str, Problem> {
         if self.tokens.is_empty() && self.insecure {
-            return check_not_cross_site(headers);
+            return check_not_cross_site(headers).map(|()| DEFAULT_ACCOUNT);
         }
         let given = headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
         let given = given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
         // Hashes have one length, so that the comparison does not give the token's away.
         let given = given.map(|(_, token)| Sha256::digest(token.trim()));
-        match given {
-            Some(given) if self.tokens.iter().any(|token| Sha256::digest(token)[..].ct_eq(&given[..]).into()) => Ok(()),
-            _ => Err(Problem::new(StatusCode::UNAUTHORIZED, "unauthorized", "this route needs a valid bearer token")),
-        }
+        let is_given = |token: &str| given.is_some_and(|given| Sha256::digest(token)[..].ct_eq(&given[..]).into());
+        let account = self.tokens.iter().find(|(token, _)| is_given(token)).map(|(_, account)| account.as_str());
+        account.ok_or_else(|| {
+            Problem::new(StatusCode::UNAUTHORIZED, "unauthorized", "this route needs a valid bearer token")
+        })
+    }
+
+    /// For what touches the rows of every account.
+    pub(super) fn check_operator(&self, headers: &HeaderMap) -> Result<(), Problem> {
+        Ok(self.store.shared.check_may_use(self.check_token(headers)?, DEFAULT_ACCOUNT)?)
     }
 
     pub(super) fn check_hook(
@@ -53,7 +90,7 @@ impl Server {
         body: &[u8],
     ) -> Result<(), Problem> {
         let Some((scheme, secrets)) = &self.verify else {
-            return if self.insecure { check_not_cross_site(map) } else { self.check_token(map) };
+            return if self.insecure { check_not_cross_site(map) } else { self.check_operator(map) };
         };
         let url = self.public_url.as_deref().map(|public| called_url(public, uri)).unwrap_or_default();
         let request = webhook::Request::new(headers, body).url(&url).now(self.store.now());

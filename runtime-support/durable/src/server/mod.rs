@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use axum::Router;
 use axum::extract::{Request, State};
-use axum::http::{StatusCode, header};
+use axum::http::{HeaderMap, StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
@@ -34,7 +34,8 @@ const IN_FLIGHT: usize = 2048;
 pub struct Server {
     store: Store,
     verify: Option<(Scheme, Vec<String>)>,
-    tokens: Vec<String>,
+    /// Each with the account that it stands for.
+    tokens: Vec<(String, String)>,
     public_url: Option<String>,
     insecure: bool,
     early: Early,
@@ -91,9 +92,15 @@ impl Server {
         Self { verify: Some((scheme, secrets.into_iter().map(Into::into).collect())), ..self }
     }
 
-    /// Adds a bearer token. Without any, only webhooks and `/healthz` are served.
-    pub fn token(mut self, token: impl Into<String>) -> Self {
-        self.tokens.push(token.into());
+    /// Adds a bearer token for the account `default`. Without any, only webhooks and `/healthz` are served.
+    pub fn token(self, token: impl Into<String>) -> Self {
+        self.account_token(crate::process::DEFAULT_ACCOUNT, token)
+    }
+
+    /// Adds a bearer token that stands for an account. It reaches only the rows that the account may use, owns those
+    /// that it makes, and opens neither webhooks nor metrics.
+    pub fn account_token(mut self, account: impl Into<String>, token: impl Into<String>) -> Self {
+        self.tokens.push((token.into(), account.into()));
         self
     }
 
@@ -168,8 +175,8 @@ fn routes<S: Clone + Send + Sync + 'static>(app: Arc<App>) -> Router<S> {
         .route("/machines/{machine}/{key}/log", get(stream::log))
         .route("/machines/{machine}/{key}/questions/{question}", post(rows::answer))
         .route("/machines/{machine}/{key}/runs/{run}/interrupt", post(rows::interrupt))
+        .route_layer(middleware::from_fn_with_state(app.clone(), auth::guard_row))
         .route("/metrics", get(metrics))
-        .route_layer(middleware::from_fn_with_state(app.clone(), auth::require_token))
         .route("/hooks", post(hooks::all))
         .route("/hooks/{machine}", post(hooks::one))
         .route("/healthz", get(health))
@@ -198,6 +205,7 @@ async fn health(State(app): Shared) -> Result<Response, Problem> {
     Ok(problem::json(StatusCode::OK, &serde_json::json!({ "status": "ok" })))
 }
 
-async fn metrics(State(app): Shared) -> impl IntoResponse {
-    ([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], app.store().metrics().await)
+async fn metrics(State(app): Shared, headers: HeaderMap) -> Result<impl IntoResponse, Problem> {
+    app.server.check_operator(&headers)?;
+    Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], app.store().metrics().await))
 }

@@ -69,6 +69,8 @@ impl From<Error> for Problem {
                 );
             }
             _ if error.is_retryable() => StatusCode::SERVICE_UNAVAILABLE,
+            Error::NotAllowed { .. } | Error::NotInteractive(_) => StatusCode::FORBIDDEN,
+            Error::Killed(_) => StatusCode::CONFLICT,
             _ if error.blames_event() => StatusCode::BAD_REQUEST,
             Error::NotFound { .. } => StatusCode::NOT_FOUND,
             Error::Trimmed { .. } => StatusCode::GONE,

@@ -1,11 +1,12 @@
 //! The routes under `/machines/MACHINE/KEY`, but for the log.
 
-use axum::extract::{Path, State};
+use axum::extract::{Extension, Path, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::Response;
 use fromset::Pid;
 use serde_json::Value;
 
+use super::auth::Bearer;
 use super::body::Body;
 use super::problem::{json, replayed_if, status_of};
 use super::{App, Problem, Shared};
@@ -31,6 +32,7 @@ async fn row(app: &App, pid: &Pid) -> Result<Response, Problem> {
 
 pub(super) async fn command(
     State(app): Shared,
+    Extension(Bearer(account)): Extension<Bearer>,
     Path((machine, key)): Path<(String, String)>,
     headers: HeaderMap,
     body: Body,
@@ -41,8 +43,8 @@ pub(super) async fn command(
         _ if posted.key.is_some_and(|posted| posted != key) => Err(Problem::malformed("`key` differs from the path")),
         (Some(event), None) => {
             let id = command_id(&headers).or_else(|missing| posted.id.ok_or(missing))?;
-            let receipt =
-                app.store().send(Command::new(pid.clone(), event).data(data).stamp(stamp).id(id).early(early)).await?;
+            let command = Command::new(pid.clone(), event).data(data).stamp(stamp).id(id).early(early);
+            let receipt = app.store().send(Command { account: Some(account), ..command }).await?;
             Ok(replayed_if(receipt.repeated, json(status_of(&receipt, early), &Hooked::Stepped { pid, receipt })))
         }
         (None, Some(state)) => {

@@ -7,8 +7,15 @@ use crate::digest::Fingerprint;
 use crate::limits::{check_depth, check_name};
 use crate::log::Happened;
 use crate::machine::{Decision, Event, Input};
+use crate::process::Identity;
 use crate::tx::{Kept, Parked, Tx};
 use crate::{Command, DeadLetter, Early, Error, Origin, Receipt, Result};
+
+/// Why an event neither landed nor was parked.
+pub(crate) struct Refusal {
+    pub code: &'static str,
+    pub reason: String,
+}
 
 impl Tx<'_> {
     /// The whole step: checks the id, decides, stores, and lets in the parked events that now fit.
@@ -19,16 +26,20 @@ impl Tx<'_> {
 
     /// The same for an event that nobody waits for. If it is at fault or finds no room, it becomes a dead letter.
     pub async fn deliver_or_bury(&mut self, command: &Command) -> Result<Option<Receipt>> {
-        let (code, reason) = match self.deliver(command).await {
-            Ok(receipt) if receipt.verdict.is_final() || receipt.parked => return Ok(Some(receipt)),
-            Ok(refused) => ("full", refused.reason),
+        let delivered = self.try_deliver(command).await?;
+        Ok(delivered.map_err(|it| self.bury(DeadLetter::event(command, it.code, it.reason, self.now))).ok())
+    }
+
+    /// Tells an event that is at fault or finds no room from a failure of the transaction.
+    pub async fn try_deliver(&mut self, command: &Command) -> Result<Result<Receipt, Refusal>> {
+        Ok(match self.deliver(command).await {
+            Ok(receipt) if receipt.verdict.is_final() || receipt.parked => Ok(receipt),
+            Ok(refused) => Err(Refusal { code: "full", reason: refused.reason }),
             Err(error) if error.blames_event() || matches!(error, Error::CommandIdConflict(_)) => {
-                (error.code(), error.to_string())
+                Err(Refusal { code: error.code(), reason: error.to_string() })
             }
             Err(error) => return Err(error),
-        };
-        self.bury(DeadLetter::event(command, code, reason, self.now));
-        Ok(None)
+        })
     }
 
     /// Delivers `event`, which is what the machine has read from the command.
@@ -36,22 +47,18 @@ impl Tx<'_> {
         let pid = &command.pid;
         check_name("key", pid.key())?;
         check_depth(event.data.values())?;
-        self.lock(pid).await?;
+        let is_new = self.lock(pid).await?.is_none();
+        self.admit(command)?;
         if let Some(first) = self.first_outcome(command, event).await? {
             return Ok(Receipt { repeated: true, ..first });
         }
         // A sender's time is never made up: without it, the machine says what is missing.
         let arrival = (command.origin != Origin::Hook).then_some(self.now);
         let stamp = Stamp { at: command.stamp.at.or(arrival), ..command.stamp };
-        let command = Command {
-            pid: pid.clone(),
-            event: event.name.clone(),
-            data: event.data.clone(),
-            id: command.id.clone(),
-            origin: command.origin.clone(),
-            early: command.early,
-            stamp,
-        };
+        let command = Command { event: event.name.clone(), data: event.data.clone(), stamp, ..command.clone() };
+        if is_new {
+            self.create(pid, Identity::of_account(command.account.as_deref())).await?;
+        }
         self.open(pid).await?;
         let stepped = self.step(command, event).await;
         self.rest(pid).await?;
@@ -95,12 +102,20 @@ impl Tx<'_> {
         let pid = &command.pid;
         let mut receipt = receipt(command, &decision);
         if receipt.verdict != Verdict::Reject {
-            self.instance_mut(pid)?.landed += 1;
-        } else if replayed || command.origin != Origin::Caller {
+            let instance = self.instance_mut(pid)?;
+            instance.landed += 1;
+            if !command.route.is_empty() {
+                instance.process.route.clone_from(&command.route);
+            }
+        } else if command.keep_rejected || replayed && command.call.is_none() {
             let reason = format!("in {}, {}", receipt.from, receipt.reason);
             self.bury(DeadLetter::event(command, "rejected", reason, self.now));
         }
         receipt.version = self.take(pid, decision, Some(happened(command, &receipt, replayed))).await?;
+        self.answer_call(
+            command,
+            if receipt.verdict == Verdict::Reject { Err(receipt.reason.clone()) } else { Ok(()) },
+        )?;
         if let Some(id) = &command.id {
             let fingerprint = Fingerprint::of(&command.event, &command.data);
             self.put_receipt(pid, id, Kept { fingerprint, receipt: receipt.clone() });

@@ -27,21 +27,26 @@ impl Tx<'_> {
         Ok(Entry { lane, place: instance.sent, ..Entry::new(id, topic, pid, millis(now), body) })
     }
 
-    /// Reserves a run for each effect. A row's effects share the lane that has its pid for a name.
+    /// Reserves a run for each effect, and posts each process statement. A row's runs share the lane that has its pid
+    /// for a name.
     pub(super) async fn emit(&mut self, pid: &Pid, effects: Vec<StoredEffect>) -> Result<Vec<Emitted>> {
         let mut emitted = Vec::with_capacity(effects.len());
         for effect in effects {
-            let topic = topic::effect(pid.machine(), &effect.name);
-            let entry = self.next_entry(pid, topic, pid.to_string(), &Progress::new(effect.clone()))?;
-            emitted.push(Emitted { run: entry.id.clone(), effect });
-            self.put_entry(entry);
+            let run = match &effect.process {
+                Some(request) => self.carry_out(pid, request, &effect.args).await?,
+                None => self.reserve(pid, &effect)?,
+            };
+            emitted.push(Emitted { run, effect });
         }
         Ok(emitted)
     }
 
-    /// Runs once, in the transaction in which a row reaches a final state.
-    pub(super) async fn on_end(&mut self, pid: &Pid) -> Result<()> {
-        tracing::debug!(pid = pid.as_str(), "a row ends");
-        Ok(())
+    fn reserve(&mut self, pid: &Pid, effect: &StoredEffect) -> Result<String> {
+        let mut progress = Progress::new(effect.clone());
+        progress.route.clone_from(&self.instance(pid)?.process.route);
+        let entry = self.next_entry(pid, topic::effect(pid.machine(), &effect.name), pid.to_string(), &progress)?;
+        let run = entry.id.clone();
+        self.put_entry(entry);
+        Ok(run)
     }
 }

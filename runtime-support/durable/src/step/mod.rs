@@ -12,6 +12,7 @@ use fromset::Pid;
 use crate::Result;
 use crate::log::Happened;
 use crate::machine::{Decision, Input, Scene};
+use crate::process::Identity;
 use crate::tx::{Instance, Tx};
 
 impl Tx<'_> {
@@ -40,19 +41,26 @@ impl Tx<'_> {
 
     /// Locks a row, makes it if it is new, and fires the timers that are due. Call [`Tx::rest`] when done with it.
     pub async fn open(&mut self, pid: &Pid) -> Result<()> {
-        if self.lock(pid).await?.is_none() {
-            let decision = self.decide(pid, Input::Open).await?;
-            self.put_instance(pid, Instance::default());
-            let happened = (!decision.effects.is_empty()).then_some(Happened::Started);
-            self.take(pid, decision, happened).await?;
+        match self.lock(pid).await? {
+            None => self.create(pid, Identity::default()).await?,
+            Some(instance) if instance.process.killed => return Err(crate::Error::Killed(pid.clone())),
+            Some(_) => {}
         }
         self.fire_timers(pid).await
+    }
+
+    /// Makes a locked row that does not exist.
+    pub async fn create(&mut self, pid: &Pid, process: Identity) -> Result<()> {
+        let decision = self.decide(pid, Input::Open).await?;
+        self.put_instance(pid, Instance { process, ..Instance::default() });
+        let happened = (!decision.effects.is_empty()).then_some(Happened::Started);
+        self.take(pid, decision, happened).await.map(drop)
     }
 
     /// Works out again what follows from a row that was set whole.
     pub async fn refresh(&mut self, pid: &Pid) -> Result<()> {
         let decision = self.decide(pid, Input::Open).await?;
-        self.instance_mut(pid)?.ended = decision.is_final;
+        self.instance_mut(pid)?.ended |= decision.is_final;
         self.take(pid, decision, None).await?;
         self.rest(pid).await
     }
@@ -62,6 +70,7 @@ impl Tx<'_> {
         let Decision { from, row, effects, is_final, deadline, .. } = decision;
         let moved = from != row.state;
         let instance = self.instance_mut(pid)?;
+        let (is_final, deadline) = if instance.process.killed { (true, None) } else { (is_final, deadline) };
         let ends = is_final && !instance.ended;
         (instance.row, instance.deadline, instance.ended) = (row, deadline, is_final);
         let emitted = self.emit(pid, effects).await?;
@@ -72,7 +81,7 @@ impl Tx<'_> {
             self.wake_watchers(pid).await?;
         }
         if ends {
-            self.on_end(pid).await?;
+            self.on_end(pid, None).await?;
         }
         Ok(self.instance(pid)?.version)
     }

@@ -92,10 +92,13 @@ impl Tx<'_> {
         if parked.wants_lookup() { self.withdraw_lookup(pid).await } else { Ok(()) }
     }
 
-    async fn give_up(&mut self, parked: &Parked, code: &str, reason: String) -> Result<()> {
+    pub(crate) async fn give_up(&mut self, parked: &Parked, code: &str, reason: String) -> Result<()> {
         let command = &parked.command;
         self.unpark(parked).await?;
-        self.bury(DeadLetter::event(command, code, reason, self.now));
+        match command.call {
+            Some(_) => self.answer_call(command, Err(reason))?,
+            None => self.bury(DeadLetter::event(command, code, reason, self.now)),
+        }
         self.log(&command.pid, Happened::Expired { event: command.event.clone(), id: command.id.clone() }, Vec::new())?;
         Ok(())
     }

@@ -12,7 +12,7 @@ use crate::outbox::topic;
 use crate::provider::Registered;
 use crate::step::resync::LOOKUP;
 use crate::tx::{Instance, Writer};
-use crate::{Clock, Error, Limits, Policy, Provider, Result};
+use crate::{Account, Clock, Error, Limits, Policy, Provider, Result};
 
 /// Describes a [`Store`].
 #[derive(Default)]
@@ -20,6 +20,9 @@ use crate::{Clock, Error, Limits, Policy, Provider, Result};
 pub struct Builder {
     machines: Vec<Box<dyn Hosted>>,
     providers: Vec<(String, Registered)>,
+    destinations: Vec<(String, Registered)>,
+    accounts: BTreeMap<String, Account>,
+    pub(crate) crontab_folder: Option<std::path::PathBuf>,
     limits: Limits,
     clock: Clock,
     must_exist: bool,
@@ -37,6 +40,18 @@ impl Builder {
     /// `Machine.lookup` or `lookup` to answer lookups. The longer form wins.
     pub fn provider(mut self, name: impl Into<String>, provider: impl Provider, policy: Policy) -> Self {
         self.providers.push((name.into(), Registered::new(provider, policy)));
+        self
+    }
+
+    /// Adds a destination, to which schedules can hand a text.
+    pub fn destination(mut self, name: impl AsRef<str>, provider: impl Provider, policy: Policy) -> Self {
+        self.destinations.push((topic::destination(name.as_ref()), Registered::new(provider, policy)));
+        self
+    }
+
+    /// Adds an account.
+    pub fn account(mut self, name: impl Into<String>, account: Account) -> Self {
+        self.accounts.insert(name.into(), account);
         self
     }
 
@@ -73,8 +88,10 @@ impl Builder {
                 return Err(Error::RepeatedMachine(repeated.name().to_owned()));
             }
         }
-        let shared = Arc::new(Shared {
-            providers: by_topic(&machines, self.providers)?,
+        let mut shared = Shared {
+            providers: by_topic(&machines, self.providers)?.into_iter().chain(self.destinations).collect(),
+            accounts: self.accounts,
+            crontab_folder: self.crontab_folder,
             database: Database::open(url, !self.must_exist).await?,
             machines,
             limits: self.limits,
@@ -82,7 +99,9 @@ impl Builder {
             metrics: Default::default(),
             subscribers: Default::default(),
             outbox_changed: Default::default(),
-        });
+        };
+        shared.complete_accounts()?;
+        let shared = Arc::new(shared);
         if !self.skip_row_check {
             check_rows(&shared).await?;
         }

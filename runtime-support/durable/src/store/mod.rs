@@ -9,18 +9,19 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use fromset::json::{DecodeError, Object};
 use fromset::{Pid, Time};
 
 pub use self::builder::Builder;
 pub use self::read::Row;
 pub use self::subscription::Subscription;
 use crate::db::{CallerTransaction, Database, args};
-use crate::machine::Hosted;
+use crate::machine::{Event, Hosted};
 use crate::metrics::Metrics;
 use crate::provider::Registered;
 use crate::step::hook::Read;
 use crate::tx::{Instance, News, Tx, Wants, Work, Writer};
-use crate::{Clock, Command, Early, Error, Hooked, Limits, LogEntry, Receipt, Record, Result, Ticket};
+use crate::{Account, Clock, Command, Early, Error, Hooked, Limits, LogEntry, Receipt, Record, Result, Ticket};
 
 /// Machines and the database that holds their rows. Clones share everything.
 ///
@@ -36,6 +37,10 @@ pub(crate) struct Shared {
     pub machines: BTreeMap<String, Box<dyn Hosted>>,
     /// By topic.
     pub providers: BTreeMap<String, Registered>,
+    pub accounts: BTreeMap<String, Account>,
+    /// Where crontab commands run, if this store runs them.
+    #[allow(dead_code, reason = "schedules read it")]
+    pub crontab_folder: Option<std::path::PathBuf>,
     pub limits: Limits,
     pub clock: Clock,
     pub metrics: Metrics,
@@ -46,7 +51,21 @@ pub(crate) struct Shared {
 
 impl Shared {
     pub fn machine(&self, name: &str) -> Result<&dyn Hosted> {
-        self.machines.get(name).map(Box::as_ref).ok_or_else(|| Error::not_found("machine", name))
+        self.machines
+            .get(name)
+            .map(Box::as_ref)
+            .ok_or_else(|| Error::unknown("machine", name, self.machines.keys().map(String::as_str)))
+    }
+
+    /// Reads an event that a person has named, with a suggestion if there is none.
+    pub fn event(&self, machine: &str, name: &str, data: &Object) -> Result<Event> {
+        let machine = self.machine(machine)?;
+        machine.event(name, data).map_err(|error| match error {
+            DecodeError::UnknownEvent(_) => {
+                Error::unknown("event", name, machine.outline().events.iter().map(|(name, _)| name.as_str()))
+            }
+            other => other.into(),
+        })
     }
 
     /// Whether a worker of this store would take entries of the topic.

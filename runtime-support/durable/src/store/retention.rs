@@ -20,7 +20,8 @@ const ENDED: &str = "
     ORDER BY ended_at LIMIT 100";
 const PURGE_INSTANCES: &str =
     "DELETE FROM fromset_instance WHERE pid IN {SELECT value FROM LIST($1)} AND ended_at < $2 RETURNING pid";
-const PURGE_THE_REST: [&str; 3] = [
+const PURGE_THE_REST: [&str; 4] = [
+    "DELETE FROM fromset_child WHERE parent IN {SELECT value FROM LIST($1)}",
     "DELETE FROM fromset_log WHERE pid IN {SELECT value FROM LIST($1)}",
     "DELETE FROM fromset_receipt WHERE pid IN {SELECT value FROM LIST($1)}",
     "DELETE FROM fromset_question WHERE pid IN {SELECT value FROM LIST($1)}",

@@ -5,6 +5,7 @@ use fromset::{Time, Verdict};
 use serde::{Deserialize, Serialize};
 
 use crate::digest::Fingerprint;
+use crate::process::Identity;
 use crate::{Command, Receipt};
 
 /// The `body` of `fromset_instance`.
@@ -31,6 +32,11 @@ pub(crate) struct Instance {
     /// When its wake-up in the outbox is due.
     #[serde(skip_serializing_if = "is_default")]
     pub alarm: Option<i64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub process: Identity,
+    /// Whether a schedule was ever bound to it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub scheduled: bool,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

@@ -12,8 +12,7 @@ use tokio::task::{self, JoinSet};
 use tokio::time::{Instant, sleep, timeout};
 
 use self::leases::Claim;
-use self::topics::Topic;
-pub(crate) use self::topics::{Handler, Notice};
+pub(crate) use self::topics::{Handler, Notice, Topic};
 use crate::clock::{after, millis};
 use crate::outbox::{Entry, topic};
 use crate::provider::Progress;

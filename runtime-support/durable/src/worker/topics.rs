@@ -24,7 +24,7 @@ impl Notice {
     }
 }
 
-pub(super) struct Topic {
+pub(crate) struct Topic {
     pub name: String,
     /// Whether an entry waits for those before it in its lane, of any ordered topic.
     pub ordered: bool,
@@ -35,15 +35,16 @@ pub(super) struct Topic {
 
 impl Topic {
     /// A topic whose work is one transaction, with the entry's row locked.
-    fn chore(name: String, ordered: bool, work: Work<Entry, ()>) -> Self {
+    pub fn chore(name: String, ordered: bool, work: Work<Entry, ()>) -> Self {
         Self { name, ordered, places: 256, handler: Arc::new(Chore(work)) }
     }
 
     /// All that this store can serve.
     pub fn all(store: &Store) -> Vec<Self> {
-        let mut topics = Vec::new();
+        let mut topics = crate::schedule::topics(store);
         for machine in store.shared.machines.keys() {
             topics.push(Self::chore(topic::wake(machine), false, |tx, entry| Box::pin(tx.wake(entry))));
+            topics.push(Self::chore(topic::message(machine), true, |tx, entry| Box::pin(tx.receive(entry))));
             topics.push(Self::chore(topic::redeliver(machine), true, |tx, entry| Box::pin(tx.redeliver_dead(entry))));
         }
         for (name, provider) in &store.shared.providers {

@@ -69,3 +69,12 @@ CREATE TABLE fromset_dead (
     body TEXT NOT NULL
 );
 CREATE INDEX fromset_dead_at ON fromset_dead (at, id);
+
+-- The delegated children that a kill of `parent` must reach.
+CREATE TABLE fromset_child (
+    parent NAME_TEXT NOT NULL,
+    child  NAME_TEXT NOT NULL,
+    PRIMARY KEY (parent, child)
+) WITHOUT ROWID;
+
+CREATE TABLE fromset_crontab (account NAME_TEXT PRIMARY KEY, body TEXT NOT NULL);
