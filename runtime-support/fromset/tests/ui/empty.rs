@@ -1,0 +1,3 @@
+fromset::state_machine! {}
+
+fn main() {}
