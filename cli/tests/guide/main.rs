@@ -15,8 +15,16 @@ fn the_guide_shows_real_output() {
         for session in block.split("$ fromset ").skip(1).filter(|_| tag == "console") {
             let (command, shown) = session.split_once('\n').unwrap();
             let ran = sandbox.run(command.split(' '));
-            let printed = [format!("{}{}", ran.stderr, ran.stdout), format!("{}{}", ran.stdout, ran.stderr)];
-            assert!(printed.iter().any(|it| it.trim_end() == shown.trim_end()), "`{command}` prints:\n{}", printed[0]);
+            // A terminal shows the two streams mixed.
+            let (mut stdout, mut stderr) = (ran.stdout.lines().peekable(), ran.stderr.lines().peekable());
+            let is_shown =
+                shown.lines().all(|line| stderr.next_if_eq(&line).or_else(|| stdout.next_if_eq(&line)).is_some());
+            assert!(
+                is_shown && stdout.chain(stderr).all(str::is_empty),
+                "`{command}` prints:\n{}{}",
+                ran.stderr,
+                ran.stdout
+            );
             commands += 1;
         }
     }

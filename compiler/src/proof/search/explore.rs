@@ -125,7 +125,7 @@ impl<'a> Explorer<'a> {
             })
         };
         if !self.is_for_errors {
-            let faults = is_over.then(|| judge::effects(script.last_record(), &receiver.row)).unwrap_or_default();
+            let faults = if is_over { judge::effects(script.last_record(), &receiver.row) } else { Vec::new() };
             faults.into_iter().for_each(|fault| self.report(fault, node, None));
             for landing in landings {
                 if let Landing::Settles(made @ Move { is_duplicate: true, .. }, next) = landing {
