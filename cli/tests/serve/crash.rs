@@ -15,7 +15,20 @@ use crate::served::*;
 const SETTINGS: &str = "
     machines = ['invoice.fsm']
     limits.lease = '2s'
-    providers.SendReceipt = { command = ['sh', '-c', 'cat >> receipts'], backoff = '10ms' }";
+    providers.SendReceipt = { command = ['sh', '-c', 'cat >> receipts'], backoff = '10ms' }
+    providers.Store = { command = ['echo', '{\"event\":\"Stored\"}'], backoff = '10ms' }";
+/// Each payment also delegates a child, whose provider ends it, and counts the results that come back.
+const PARENT: &str = "
+    command Archived;
+    data archived: u32;
+    on Archived from Paid stay { archived += 1; }
+    on Paid from Open | Uncollectible -> Paid { delegate Archive Begin { done => Archived };";
+const CHILD: &str = "machine Archive {
+    initial state New; state Filing; final state Filed;
+    event Begin, Stored; effect Store;
+    on Begin from New -> Filing { emit Store; }
+    on Stored from Filing -> Filed;
+}";
 const INVOICES_PER_KILL: usize = 10;
 const SENDERS: usize = 8;
 /// What can happen at Stripe, and where it ends.
@@ -54,7 +67,8 @@ fn survive(db: &str, servers: usize, cluster: Option<&Cluster>) {
     random.shuffle(&mut hooks);
 
     let sandbox = sandbox();
-    sandbox.write("fromset.toml", SETTINGS);
+    let invoice = sandbox.read("invoice.fsm").replace("on Paid from Open | Uncollectible -> Paid {", PARENT);
+    sandbox.write("fromset.toml", SETTINGS).write("invoice.fsm", invoice + CHILD);
     let start = || Served::start(&sandbox, &["--verify", "stripe", "--db", db]);
     let mut servers: Vec<_> = (0..servers).map(|_| start()).collect();
     let senders = Senders {
@@ -140,7 +154,7 @@ impl Senders {
 fn check(sandbox: &Sandbox, served: &Served, invoices: &[(String, (&[&str], &str))]) -> usize {
     eventually(|| {
         let metrics = served.get("/metrics").body;
-        metrics.contains("\nfromset_dead 0\n") && !metrics.contains("fromset_outbox{topic=\"effect")
+        metrics.contains("\nfromset_dead 0\n") && !metrics.contains("\nfromset_outbox{")
     });
     let (receipts, mut keys) = (sandbox.read("receipts"), BTreeMap::<String, BTreeSet<String>>::new());
     for run in receipts.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()) {
@@ -148,18 +162,19 @@ fn check(sandbox: &Sandbox, served: &Served, invoices: &[(String, (&[&str], &str
     }
     for (key, (kinds, state)) in invoices {
         let row = served.get(&format!("/machines/Invoice/{key}")).json();
-        let effects = if *state == "Paid" { vec!["SendReceipt"] } else { vec![] };
+        let payments = usize::from(*state == "Paid");
         assert_eq!(
-            json!([row["state"], row["waiting"], row["data"]["number"], row["effects"]]),
-            json!([state, 0, format!("N-{key}"), effects])
+            json!([row["state"], row["waiting"], row["data"]["number"], row["data"]["archived"]]),
+            json!([state, 0, format!("N-{key}"), payments])
         );
-        assert_eq!(keys.get(key).map_or(0, BTreeSet::len), effects.len(), "the idempotency keys of {key}");
+        assert_eq!(keys.get(key).map_or(0, BTreeSet::len), payments, "the idempotency keys of {key}");
 
         let log = served.get(&format!("/machines/Invoice/{key}/log")).json();
         let log = log.as_array().unwrap();
         assert!(log.iter().zip(1..).all(|(entry, seq)| entry["seq"] == seq), "{log:?}");
-        let landed = log.iter().filter(|entry| entry["kind"] == "event" && entry["verdict"] != "retry");
+        let landed = log.iter().filter(|entry| entry["origin"] == "hook" && entry["verdict"] != "retry");
         assert_eq!(landed.count(), kinds.len(), "each event of {key} lands once: {log:?}");
     }
+
     receipts.lines().count()
 }

@@ -6,6 +6,7 @@ mod bad_input;
 mod crash;
 mod dead;
 mod hooks;
+mod processes;
 mod routes;
 mod served;
 mod start_and_stop;

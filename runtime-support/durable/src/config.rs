@@ -100,6 +100,13 @@ impl Config {
         Ok(config)
     }
 
+    /// The same settings for a program that runs no worker, and so needs no provider's token.
+    #[must_use]
+    pub fn without_tokens(mut self) -> Self {
+        self.providers.values_mut().chain(self.destinations.values_mut()).for_each(|it| it.token_env = None);
+        self
+    }
+
     /// The file's folder, where commands run.
     #[must_use]
     pub fn folder(&self) -> &Path {

@@ -34,7 +34,8 @@ impl Scope {
         let caller = self.account.iter().fold(Caller::default().route(route), Caller::account);
         let caller =
             variable("FROMSET_PID").as_deref().map(parse_pid).transpose()?.into_iter().fold(caller, Caller::pid);
-        let project = self.location.project()?;
+        let mut project = self.location.project()?;
+        project.config = project.config.without_tokens();
         let builder = project.builder(&project.machines()?)?.skip_row_check();
         Ok((project.open(builder).await?, caller))
     }

@@ -2,7 +2,6 @@
 
 use std::io::Write;
 
-use fromset_compiler::diagnostic::printable;
 use fromset_durable::{DeadLetter, Store};
 
 use super::project::Location;
@@ -102,7 +101,7 @@ async fn list(store: &Store, filter: &Filter, json: bool) -> Result<(), Error> {
         }
         let (at, key) = (fromset::Time::from_unix(at.unix()), key.as_deref().unwrap_or("?"));
         let line = format!("{id}  {at}  {machine}/{key}  {name}  {code}  {reason}");
-        writeln!(out, "{}", printable(&line).replace('\n', "\\n"))
+        writeln!(out, "{}", output::one_line(&line))
     };
     filter.each(store, print).await?;
     if is_empty && !json {

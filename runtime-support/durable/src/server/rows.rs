@@ -48,6 +48,8 @@ pub(super) async fn command(
             Ok(replayed_if(receipt.repeated, json(status_of(&receipt, early), &Hooked::Stepped { pid, receipt })))
         }
         (None, Some(state)) => {
+            // A record makes no row, which would have no account.
+            app.store().instance(&pid).await?.ok_or_else(|| Error::not_found("row", &pid))?;
             app.store().resync(app.store().ticket(&pid).await?, Record::new(state, data).stamp(stamp)).await?;
             row(&app, &pid).await
         }

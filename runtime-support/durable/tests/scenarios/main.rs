@@ -31,6 +31,7 @@ mod commands;
 mod early;
 mod generated;
 mod outages;
+mod processes;
 mod puppet;
 mod recovery;
 mod runs;

@@ -21,8 +21,11 @@ pub async fn processes(store: &Store, caller: &Caller, args: &Args, json: bool) 
     let mut processes = store.processes(caller, args.all, args.limit.saturating_add(1)).await?;
     let is_cut = processes.len() > args.limit;
     processes.truncate(args.limit);
-    for (depth, process) in tree(&processes) {
-        print(json, process, &line(depth, process))?;
+    let tree = tree(&processes);
+    if json {
+        tree.iter().try_for_each(|(_, process)| print(json, process, ""))?;
+    } else if !tree.is_empty() {
+        output::print(&output::columns(["PID", "STATE", "STATUS", "ACCOUNT", "LABEL"], tree.into_iter().map(cells)))?;
     }
     if is_cut {
         output::say("note: there are more; raise --limit");
@@ -52,21 +55,18 @@ fn tree(processes: &[Process]) -> Vec<(usize, &Process)> {
     tree
 }
 
-fn line(depth: usize, process: &Process) -> String {
+fn cells((depth, process): (usize, &Process)) -> [String; 5] {
     let Process { pid, state, account, .. } = process;
     let status = match process.status {
         ProcessStatus::Killed => "killed",
         ProcessStatus::Ended => "ended",
         _ => "live",
     };
-    let words = [
-        process.parent.as_ref().map(|_| if process.delegated { "delegated" } else { "spawned" }),
-        (!process.interactive).then_some("non-interactive"),
-        process.label.as_deref(),
-    ];
-    let rest: String = words.into_iter().flatten().flat_map(|word| ["  ", word]).collect();
+    let is_spawned = process.parent.is_some() && !process.delegated;
+    let words = [Some(status), is_spawned.then_some("spawned"), (!process.interactive).then_some("non-interactive")];
+    let status = words.into_iter().flatten().collect::<Vec<_>>().join(", ");
     let branch = if depth == 0 { String::new() } else { format!("{}└ ", "  ".repeat(depth - 1)) };
-    format!("{branch}{pid}  {state}  {status}  {account}{rest}")
+    [format!("{branch}{pid}"), state.clone(), status, account.clone(), process.label.clone().unwrap_or_default()]
 }
 
 pub async fn agents(store: &Store, caller: &Caller, json: bool) -> Result<(), Error> {

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use fromset::json::Object;
 use fromset::{Pid, Verdict};
-use fromset_compiler::diagnostic::printable;
+
 use fromset_durable::{Caller, Command, Replies, Start, Store, parse_duration};
 use serde_json::json;
 
@@ -208,6 +208,6 @@ async fn call(store: &Store, caller: &Caller, event: Event, timeout: Duration, j
 
 /// Prints one line: the value, or the text with nothing in it that could steer a terminal.
 fn print(json: bool, value: &impl serde::Serialize, text: &str) -> Result<(), Error> {
-    let line = if json { serde_json::to_string(value)? } else { printable(text).replace('\n', "\\n") };
+    let line = if json { serde_json::to_string(value)? } else { output::one_line(text) };
     Ok(std::io::Write::write_all(&mut std::io::stdout(), (line + "\n").as_bytes())?)
 }
