@@ -8,5 +8,6 @@ mod dead;
 mod hooks;
 mod processes;
 mod routes;
+mod schedules;
 mod served;
 mod start_and_stop;

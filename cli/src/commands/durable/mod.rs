@@ -1,9 +1,12 @@
 //! The commands of the durable runtime.
 
 mod caller;
+mod crontab;
 mod dead;
 mod proc;
 mod project;
+mod sched;
+mod schedule_listing;
 mod secrets;
 mod serve;
 
@@ -13,6 +16,8 @@ use crate::{Error, Exit};
 pub enum Command {
     Serve(serve::Args),
     Proc(proc::Args),
+    Sched(sched::Args),
+    Crontab(crontab::Args),
     Dead(dead::Args),
 }
 
@@ -23,6 +28,8 @@ impl Command {
             match self {
                 Self::Serve(args) => serve::run(args).await,
                 Self::Proc(args) => proc::run(args).await,
+                Self::Sched(args) => sched::run(args).await,
+                Self::Crontab(args) => crontab::run(args).await,
                 Self::Dead(args) => dead::run(args).await,
             }
         });

@@ -136,7 +136,9 @@ pub async fn run(args: Args) -> Result<Exit, Error> {
     project.config.limits.max_waiting = args.max_waiting.unwrap_or(project.config.limits.max_waiting);
     // All that can be refused comes first, so that a wrong call leaves no database behind.
     project.pass_on()?;
-    let builder = project.builder(&project.machines()?)?.crontab_folder(project.config.folder());
+    let tokens = project.config.accounts.values().filter_map(|account| account.token_env.clone());
+    let environment = project.config.environment.iter().cloned().chain(tokens.map(|name| (name, Default::default())));
+    let builder = project.builder(&project.machines()?)?.crontab_shell(project.config.folder(), environment);
     let (secrets, listener) = (args.secrets(&project.config)?, args.listen().await?);
     let (address, store) = (listener.local_addr()?, project.open(builder).await?);
 

@@ -209,7 +209,6 @@ impl Tx<'_> {
     }
 
     /// Queues a run of a destination, with `id` as its idempotency key.
-    #[allow(dead_code, reason = "schedules call it")]
     pub(crate) async fn to_destination(&mut self, name: &str, id: String, args: Object) -> Result<()> {
         if self.entry(&id).await?.is_none() {
             let progress = crate::provider::Progress::new(fromset::json::StoredEffect::new(name.to_owned(), args));

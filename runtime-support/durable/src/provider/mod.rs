@@ -16,7 +16,6 @@ use std::sync::Arc;
 use futures_util::future::BoxFuture;
 
 pub use self::command::CommandProvider;
-#[allow(unused_imports, reason = "crontab commands use them")]
 pub(crate) use self::command::{Group, tail};
 pub use self::http::HttpProvider;
 pub use self::policy::Policy;

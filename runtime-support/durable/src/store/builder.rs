@@ -22,7 +22,7 @@ pub struct Builder {
     providers: Vec<(String, Registered)>,
     destinations: Vec<(String, Registered)>,
     accounts: BTreeMap<String, Account>,
-    pub(crate) crontab_folder: Option<std::path::PathBuf>,
+    pub(crate) crontab_shell: Option<crate::schedule::Shell>,
     limits: Limits,
     clock: Clock,
     must_exist: bool,
@@ -91,7 +91,7 @@ impl Builder {
         let mut shared = Shared {
             providers: by_topic(&machines, self.providers)?.into_iter().chain(self.destinations).collect(),
             accounts: self.accounts,
-            crontab_folder: self.crontab_folder,
+            crontab_shell: self.crontab_shell,
             database: Database::open(url, !self.must_exist).await?,
             machines,
             limits: self.limits,

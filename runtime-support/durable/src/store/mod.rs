@@ -39,8 +39,7 @@ pub(crate) struct Shared {
     pub providers: BTreeMap<String, Registered>,
     pub accounts: BTreeMap<String, Account>,
     /// Where crontab commands run, if this store runs them.
-    #[allow(dead_code, reason = "schedules read it")]
-    pub crontab_folder: Option<std::path::PathBuf>,
+    pub crontab_shell: Option<crate::schedule::Shell>,
     pub limits: Limits,
     pub clock: Clock,
     pub metrics: Metrics,

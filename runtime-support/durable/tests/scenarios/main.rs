@@ -35,6 +35,7 @@ mod processes;
 mod puppet;
 mod recovery;
 mod runs;
+mod schedules;
 mod subscriptions;
 mod timers;
 mod world;
