@@ -1,0 +1,76 @@
+//! What a durable step costs. Every answer is synced to disk, and checked.
+//!
+//! With the argument `sqlite` or `postgres`, only that database is measured.
+
+mod by_hand;
+mod calls;
+mod load;
+mod stores;
+
+use test_support::postgres::{Cluster, Fsync};
+
+use self::load::rates;
+use self::stores::{Served, Stores};
+
+const MILLION: u64 = 1_000_000;
+
+#[tokio::main]
+async fn main() {
+    let wants = |database| std::env::args().nth(1).is_none_or(|only| only == database);
+    println!("| case | events/s | baseline | events/s | result | goal |\n| --- | ---: | --- | ---: | ---: | --- |");
+    if wants("sqlite") {
+        sqlite().await;
+    }
+    if wants("postgres") {
+        postgres().await;
+    }
+}
+
+fn compare(case: &str, rate: f64, baseline: &str, base: f64, goal: f64) {
+    println!("| {case} | {rate:.0} | {baseline} | {base:.0} | {:.2}× | at least {goal}× |", rate / base);
+}
+
+fn slowdown(database: &str, large: f64, small: f64) {
+    let percent = (small / large - 1.0) * 100.0;
+    println!(
+        "| {database}, a million rows | {large:.0} | a new database | {small:.0} | {percent:+.0}% a step | under +25% |"
+    );
+}
+
+async fn sqlite() {
+    // Beside the build, because the system's folder for temporary files may be in memory.
+    let folder = tempfile::tempdir_in(std::env::current_exe().unwrap().parent().unwrap()).unwrap();
+    let [hand, small, large] = ["hand", "small", "large"].map(|name| folder.path().join(name).display().to_string());
+    Stores::open(&hand, 1).await.close().await;
+    let filling = Stores::open(&large, 1).await;
+    filling.fill(MILLION, false).await;
+    filling.close().await;
+
+    let (by_hand, new, full) =
+        (by_hand::sqlite(&hand).await, Stores::open(&small, 1).await, Stores::open(&large, 1).await);
+    let [by_hand, new, full_rate] = rates!(64; &by_hand, &new, &full);
+    compare("SQLite, 64 clients", new, "by hand", by_hand, 5.0);
+    slowdown("SQLite", full_rate, new);
+    full.close().await;
+    calls::measure("SQLite", &folder.path().join("calls").display().to_string()).await;
+
+    let served = Served::start(&large);
+    let [rate] = rates!(64; &served.http);
+    let memory = served.peak_megabytes().map_or("unknown".to_owned(), |megabytes| format!("{megabytes:.0} MB"));
+    println!("| `serve`, signed hooks, a million rows | {rate:.0} | | | {memory} | under 100 MB |");
+}
+
+async fn postgres() {
+    let Some(cluster) = Cluster::start(Fsync::On) else { return };
+    let [hand, one, two, large] = [(); 4].map(|()| cluster.database());
+    Stores::open(&hand, 1).await.close().await;
+    let (one, two, full) = (Stores::open(&one, 1).await, Stores::open(&two, 2).await, Stores::open(&large, 1).await);
+    full.fill(MILLION, true).await;
+
+    let by_hand = by_hand::postgres(&hand, 16).await;
+    let [by_hand, one, two, full] = rates!(16; &by_hand, &one, &two, &full);
+    compare("PostgreSQL, 16 clients", one, "by hand", by_hand, 0.8);
+    compare("PostgreSQL, two workers", two, "one worker", one, 1.0);
+    slowdown("PostgreSQL", full, one);
+    calls::measure("PostgreSQL", &cluster.database()).await;
+}

@@ -1,0 +1,119 @@
+//! The store as a library, and behind `fromset serve`.
+
+use std::io::{BufRead, BufReader};
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+
+use fromset::webhook::{Request, Scheme, sign};
+use fromset_compiler::interpret::Interpreter;
+use fromset_compiler::source::Source;
+use fromset_durable::{Early, Hooked, Store};
+
+use crate::load::{Target, event};
+
+const SECRET: &str = "whsec_bench";
+
+fn source() -> PathBuf {
+    test_support::root().join("examples/machines/invoice.fsm")
+}
+
+/// Stores on one database, which share nothing else. The clients are split between them.
+#[derive(Clone)]
+pub struct Stores(Vec<Store>);
+
+impl Stores {
+    pub async fn open(url: &str, count: usize) -> Self {
+        let compiled = fromset_compiler::analyse(&Source::open(&source()).unwrap()).machines.remove(0);
+        let mut stores = Vec::new();
+        for _ in 0..count {
+            stores.push(Store::builder().machine(Interpreter::new(compiled.clone())).open(url).await.unwrap());
+        }
+        Self(stores)
+    }
+
+    /// Copies one real row, with its log entry and its receipt, to keys that are spread evenly among the clients'.
+    pub async fn fill(&self, rows: u64, is_postgres: bool) {
+        self.post(0, event("seed", "created")).await;
+        let step = (1 << 60) / rows;
+        let hex = if is_postgres {
+            format!("lpad(to_hex(n * {step}), 15, '0')")
+        } else {
+            format!("printf('%015x', n * {step})")
+        };
+        let numbers =
+            format!("WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < {rows})");
+        for (table, columns) in
+            [("instance", "state, version, ended_at"), ("log", "seq, effects"), ("receipt", "id, at")]
+        {
+            let copy = format!(
+                "{numbers} INSERT INTO fromset_{table} SELECT 'Invoice/in_' || {hex}, {columns}, body
+                FROM fromset_{table} CROSS JOIN numbers WHERE pid = 'Invoice/seed'"
+            );
+            self.0[0].execute(&copy).await.unwrap();
+        }
+        if is_postgres {
+            self.0[0].execute("ANALYZE; CHECKPOINT").await.unwrap();
+        }
+    }
+
+    pub async fn close(self) {
+        for store in self.0 {
+            store.close().await;
+        }
+    }
+}
+
+impl Target for Stores {
+    async fn post(&self, client: usize, body: String) -> String {
+        let store = &self.0[client % self.0.len()];
+        match store.hook(Some("Invoice"), &[], body.as_bytes(), Early::Park).await.unwrap().remove(0) {
+            Hooked::Stepped { receipt, .. } => receipt.to,
+            other => panic!("{other:?}"),
+        }
+    }
+}
+
+/// The real binary. It is killed when dropped.
+pub struct Served {
+    child: Child,
+    pub http: Http,
+}
+
+#[derive(Clone)]
+pub struct Http(reqwest::Client, String);
+
+impl Served {
+    pub fn start(db: &str) -> Self {
+        let binary = std::env::var_os("FROMSET_BIN").unwrap_or("../target/release/fromset".into());
+        let mut command = Command::new(binary);
+        command.arg("serve").arg(source()).args(["--verify", "stripe", "--listen", "127.0.0.1:0", "--db", db]);
+        command.args(["--log-level", "error"]).env("FROMSET_HOOK_SECRET", SECRET).stdout(Stdio::piped());
+        let (mut child, mut line) = (command.spawn().expect("build fromset in release mode first"), String::new());
+        BufReader::new(child.stdout.take().unwrap()).read_line(&mut line).unwrap();
+        let url = format!("{}/hooks/Invoice", line.split_whitespace().last().expect("the server starts"));
+        Self { child, http: Http(reqwest::Client::builder().no_proxy().build().unwrap(), url) }
+    }
+
+    /// On Linux, the most memory that it has held.
+    pub fn peak_megabytes(&self) -> Option<f64> {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).ok()?;
+        let kilobytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?.split_whitespace().next()?;
+        Some(kilobytes.parse::<f64>().ok()? * 1024.0 / 1e6)
+    }
+}
+
+impl Drop for Served {
+    fn drop(&mut self) {
+        let _ = (self.child.kill(), self.child.wait());
+    }
+}
+
+impl Target for Http {
+    async fn post(&self, _: usize, body: String) -> String {
+        let (name, signature) =
+            sign(Scheme::Stripe, SECRET, "", &Request::new(&[], body.as_bytes())).unwrap().remove(0);
+        let answer =
+            self.0.post(&self.1).header(name, signature).body(body).send().await.unwrap().bytes().await.unwrap();
+        serde_json::from_slice::<serde_json::Value>(&answer).unwrap()["to"].as_str().unwrap().to_owned()
+    }
+}
