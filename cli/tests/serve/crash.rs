@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::RwLock;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use test_support::command::Sandbox;
@@ -29,6 +29,14 @@ const CHILD: &str = "machine Archive {
     on Begin from New -> Filing { emit Store; }
     on Stored from Filing -> Filed;
 }";
+/// Schedules tick some of these all along.
+const CLOCK: &str = "machine Clock {
+    initial state Running; final state Stopped;
+    event Tick, Stop; data ticks: u32;
+    on Tick from Running stay { ticks += 1; }
+    on Stop from Running -> Stopped;
+}";
+const TICK: Duration = Duration::from_millis(100);
 const INVOICES_PER_KILL: usize = 10;
 const SENDERS: usize = 8;
 /// What can happen at Stripe, and where it ends.
@@ -68,7 +76,9 @@ fn survive(db: &str, servers: usize, cluster: Option<&Cluster>) {
 
     let sandbox = sandbox();
     let invoice = sandbox.read("invoice.fsm").replace("on Paid from Open | Uncollectible -> Paid {", PARENT);
-    sandbox.write("fromset.toml", SETTINGS).write("invoice.fsm", invoice + CHILD);
+    sandbox.write("fromset.toml", SETTINGS).write("invoice.fsm", invoice + CHILD + CLOCK);
+    let clocks = [(); 2].map(|()| start_clock(&sandbox, db));
+    let began = Instant::now();
     let start = || Served::start(&sandbox, &["--verify", "stripe", "--db", db]);
     let mut servers: Vec<_> = (0..servers).map(|_| start()).collect();
     let senders = Senders {
@@ -102,9 +112,13 @@ fn survive(db: &str, servers: usize, cluster: Option<&Cluster>) {
         senders.allowed.store(usize::MAX, SeqCst);
         eventually(|| senders.acknowledged.load(SeqCst) == senders.hooks.len());
     });
+    let due = began.elapsed().div_duration_f64(TICK) as u64;
+    let firings: usize = clocks.iter().map(|clock| check_clock(&sandbox, &servers[0], db, clock, due)).sum();
     let attempts = check(&sandbox, &servers[0], &invoices);
     let (hooks, cut) = (senders.hooks.len(), senders.failed.load(SeqCst));
-    println!("{kills} kills, {hooks} hooks, {cut} posts cut off or refused, {attempts} attempts at effects");
+    println!(
+        "{kills} kills, {hooks} hooks, {cut} posts cut off or refused, {attempts} attempts at effects, {firings} firings"
+    );
     assert!(cut > 0, "no kill met a request");
 }
 
@@ -150,11 +164,31 @@ impl Senders {
     }
 }
 
+fn start_clock(sandbox: &Sandbox, db: &str) -> String {
+    let pid = sandbox.run(["proc", "spawn", "Clock", "--db", db]).success().trim().to_owned();
+    let schedule = ["--name", "tick", "--every", &format!("{TICK:?}"), "--missed", "all", "--message", "Tick"];
+    sandbox.run(["sched", "add", "--db", db, "--here", "--pid", &pid].iter().chain(&schedule)).success();
+    pid
+}
+
+/// Each nominal time must have fired once, in order. Gives how many did.
+fn check_clock(sandbox: &Sandbox, served: &Served, db: &str, pid: &str, due: u64) -> usize {
+    eventually(|| served.get(&format!("/machines/{pid}")).json()["data"]["ticks"].as_u64() >= Some(due));
+    sandbox.run(["proc", "send", pid, "Stop", "--db", db]).success();
+    let log = crate::processes::json_lines(sandbox, &["proc", "history", "--pid", pid, "--db", db]);
+    let ticks = log.iter().filter(|entry| entry["event"] == "Tick");
+    let times: Vec<fromset::Time> =
+        ticks.map(|entry| entry["stamp"]["at"].as_str().unwrap().parse().unwrap()).collect();
+    assert!(times.windows(2).all(|pair| pair[1].checked_since(pair[0]) == Some(TICK)), "{times:?}");
+    times.len()
+}
+
 /// Gives the number of attempts at effects.
 fn check(sandbox: &Sandbox, served: &Served, invoices: &[(String, (&[&str], &str))]) -> usize {
     eventually(|| {
         let metrics = served.get("/metrics").body;
-        metrics.contains("\nfromset_dead 0\n") && !metrics.contains("\nfromset_outbox{")
+        metrics.contains("\nfromset_dead 0\n")
+            && ["effect", "message"].iter().all(|kind| !metrics.contains(&format!("{{topic=\"{kind}:")))
     });
     let (receipts, mut keys) = (sandbox.read("receipts"), BTreeMap::<String, BTreeSet<String>>::new());
     for run in receipts.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()) {

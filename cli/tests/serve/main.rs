@@ -8,6 +8,7 @@ mod dead;
 mod hooks;
 mod processes;
 mod routes;
+mod saga;
 mod schedules;
 mod served;
 mod start_and_stop;

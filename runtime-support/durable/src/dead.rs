@@ -39,7 +39,7 @@ pub struct DeadLetter {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Remains {
-    Event(Command),
+    Event(Box<Command>),
     Hook(RawHook),
     /// The run of an effect or a lookup.
     Run(Entry),
@@ -74,7 +74,7 @@ impl DeadLetter {
         // Without an id, two equal events are still two.
         let occasion = command.id.is_none().then(|| fastrand::u64(..));
         let identity = (&command.pid, &command.id, &command.event, &command.data, occasion);
-        Self::new(&identity, &command.pid, &command.event, code, reason, at, Remains::Event(command.clone()))
+        Self::new(&identity, &command.pid, &command.event, code, reason, at, Remains::Event(command.clone().into()))
     }
 
     pub(crate) fn hook(

@@ -33,7 +33,7 @@ enum ProjectError {
     #[error("`{machine}` has the host guard `{guard}`; answer it with `{guard} = true` under [guards] in {CONFIG}")]
     Unanswered { machine: String, guard: String },
     #[error("cannot open {place}: {source}")]
-    Open { place: String, source: fromset_durable::Error },
+    Open { place: String, source: Box<fromset_durable::Error> },
 }
 
 pub struct Project {
@@ -105,7 +105,9 @@ impl Project {
     pub async fn open(&self, builder: Builder) -> Result<Store, Error> {
         use fromset_durable::Error::{BadUrl, Database, NewerSchema};
         builder.open(&self.db).await.map_err(|source| match source {
-            Database(_) | NewerSchema { .. } | BadUrl => ProjectError::Open { place: self.place(), source }.into(),
+            Database(_) | NewerSchema { .. } | BadUrl => {
+                ProjectError::Open { place: self.place(), source: source.into() }.into()
+            }
             other => other.into(),
         })
     }

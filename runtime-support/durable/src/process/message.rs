@@ -209,7 +209,7 @@ impl Tx<'_> {
     }
 
     /// Queues a run of a destination, with `id` as its idempotency key.
-    pub(crate) async fn to_destination(&mut self, name: &str, id: String, args: Object) -> Result<()> {
+    pub(crate) async fn hand_to_destination(&mut self, name: &str, id: String, args: Object) -> Result<()> {
         if self.entry(&id).await?.is_none() {
             let progress = crate::provider::Progress::new(fromset::json::StoredEffect::new(name.to_owned(), args));
             let pid = Pid::new("fromset destination", name);

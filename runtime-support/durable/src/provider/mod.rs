@@ -126,10 +126,12 @@ enum Call {
     Clean(Phase),
 }
 
+type Methods = dyn Fn(Call, Run) -> BoxFuture<'static, Result<(), ProviderError>> + Send + Sync;
+
 /// A provider with its type erased.
 #[derive(Clone)]
 pub(crate) struct Registered {
-    call: Arc<dyn Fn(Call, Run) -> BoxFuture<'static, Result<(), ProviderError>> + Send + Sync>,
+    call: Arc<Methods>,
     pub policy: Policy,
 }
 

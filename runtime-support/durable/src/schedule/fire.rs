@@ -76,7 +76,7 @@ impl Tx<'_> {
                     ("at", firing.nominal.to_string().into()),
                 ];
                 let args: Object = args.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
-                self.to_destination(&destination, key, args).await?;
+                self.hand_to_destination(&destination, key, args).await?;
                 None
             }
             Action::Command { .. } => {

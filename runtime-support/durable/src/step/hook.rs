@@ -74,7 +74,7 @@ impl RawHook {
 
 /// A webhook that one machine has read.
 pub(crate) enum Read {
-    Event(Command, Event),
+    Event(Box<Command>, Event),
     Unknown { machine: String, name: String },
     Faulty { machine: String, key: Option<String>, code: &'static str, reason: String, hook: RawHook },
 }
@@ -85,7 +85,7 @@ impl Read {
         Ok(match machine.decode(headers, body)? {
             Decoded::Event(Delivery { key, id, stamp, event }) => {
                 let command = Command::new(Pid::new(name, &key), &event.name).origin(Origin::Hook);
-                Self::Event(Command { id, stamp, early, ..command }, event)
+                Self::Event(Box::new(Command { id, stamp, early, ..command }), event)
             }
             Decoded::UnknownStatus { delivery, status } => Self::Faulty {
                 machine: name.to_owned(),

@@ -1,6 +1,6 @@
 //! Locks and reads what a transaction works on.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, hash_map};
 
 use fromset::Pid;
 
@@ -86,10 +86,10 @@ impl Tx<'_> {
             if let Some(id) = row.maybe_text(1)? {
                 self.receipts.insert((pid.clone(), id.to_owned()), row.json(3)?);
             }
-            if !self.slots.contains_key(&pid) {
+            if let hash_map::Entry::Vacant(slot) = self.slots.entry(pid) {
                 let instance: Option<Instance> = row.json(2)?;
-                holding.extend(instance.iter().filter(|it| it.waiting > 0).map(|_| pid.clone()));
-                self.slots.insert(pid, Slot { instance, parked: Vec::new(), watched: row.maybe_text(4)?.is_some() });
+                holding.extend(instance.iter().filter(|it| it.waiting > 0).map(|_| slot.key().clone()));
+                slot.insert(Slot { instance, parked: Vec::new(), watched: row.maybe_text(4)?.is_some() });
             }
         }
         if !holding.is_empty() {
