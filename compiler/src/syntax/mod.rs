@@ -8,6 +8,7 @@ mod read_event;
 mod read_expr;
 mod read_item;
 mod read_rule;
+mod shortcut;
 pub mod spacing;
 #[cfg(feature = "tools")]
 pub mod symbols;
@@ -95,6 +96,10 @@ impl<'a> Parser<'a> {
                 self.at = self.text.len();
                 machine.skipped.push(&self.text[start..]);
                 break;
+            }
+            if let Some(end) = shortcut::item(self.text, start, &mut machine) {
+                self.at = end;
+                continue;
             }
             if self.starts_machine() {
                 let unclosed = Diagnostic::error(Code::Syntax, format!("`{}` is never closed", machine.name.text));

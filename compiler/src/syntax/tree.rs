@@ -67,7 +67,7 @@ pub struct Body<'a> {
     pub exit: Vec<Statement<'a>>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct State<'a> {
     pub name: Word<'a>,
     pub docs: Docs,
