@@ -169,10 +169,32 @@ impl<'a> Types<'a> {
     /// Says that each unread one of `types` has `bound`. The binder keeps that from being an error where it has not.
     pub fn bounds<'t>(&self, types: impl IntoIterator<Item = &'t Type>, bound: &TokenStream) -> Vec<TokenStream> {
         let mut unread: Vec<&Type> = types.into_iter().map(Type::innermost).filter(|ty| !ty.is_understood()).collect();
-        unread.sort_by_cached_key(ToString::to_string);
+        unread.sort_by_cached_key(|ty| (without_lifetimes(ty), ty.to_string()));
         unread.dedup();
-        unread.into_iter().map(|ty| self.owned(ty)).map(|ty| quote!(for<'maybe> #ty: #bound)).collect()
+        // rustc cannot choose between bounds that differ only in lifetimes, so those become one, for all lifetimes.
+        let bounds = unread.chunk_by(|a, b| without_lifetimes(a) == without_lifetimes(b)).map(|alike| {
+            match alike.iter().filter_map(|ty| self.alias(ty)).max_by_key(|alias| alias.lifetimes.0.len()) {
+                Some(Alias { name, lifetimes, .. }) if alike.len() > 1 => {
+                    let all = Generics((0..lifetimes.0.len()).map(|index| format!("every{index}")).collect());
+                    let binder = all.and([lifetime("maybe")]);
+                    quote!(for #binder types::#name #all: #bound)
+                }
+                _ => {
+                    let ty = self.owned(alike[0]);
+                    quote!(for<'maybe> #ty: #bound)
+                }
+            }
+        });
+        bounds.collect()
     }
+}
+
+fn without_lifetimes(ty: &Type) -> String {
+    let text = ty.to_string();
+    let mut parts = text.split('\'');
+    let first = parts.next();
+    let rest = parts.map(|part| part.trim_start_matches(|letter: char| letter.is_alphanumeric() || letter == '_'));
+    first.into_iter().chain(rest).flat_map(str::split_whitespace).collect()
 }
 
 pub(super) fn where_clause(bounds: &[TokenStream]) -> Option<TokenStream> {
