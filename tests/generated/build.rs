@@ -9,11 +9,15 @@ use fromset_compiler::source::Source;
 use test_support::random::{Delivery, Machine, Options};
 
 const RANDOM_MACHINES: u64 = 32;
+/// States and events, on each side of every size at which the table or a bulk path changes its form.
+const PLAIN: [(usize, usize); 10] =
+    [(1, 1), (11, 10), (16, 16), (16, 32), (5, 65), (17, 3), (64, 64), (65, 3), (256, 3), (257, 3)];
 
 fn main() -> Result<(), Box<dyn Error>> {
     let out_dir = PathBuf::from(std::env::var("OUT_DIR")?);
     let rings = [(16, "Packed"), (17, "Narrow"), (300, "Wide")].map(|(states, name)| ring(name, states, "ordered"));
     std::fs::write(out_dir.join("rings.fsm"), rings.concat() + &ring("Stamped", 70, "unordered by version"))?;
+    std::fs::write(out_dir.join("plain.fsm"), PLAIN.map(|(states, events)| plain(states, events)).concat())?;
     fromset_compiler::compile(["machines", "../../examples/machines"])?;
 
     let (mut text, mut list) = (String::new(), String::new());
@@ -27,10 +31,14 @@ fn main() -> Result<(), Box<dyn Error>> {
     std::fs::write(out_dir.join("random_list.rs"), format!("agree_on_random! {{ {list} }}"))?;
 
     // A random machine need not pass the proof: the two back ends must agree even where order matters.
-    for stem in ["random", "rings"] {
+    for stem in ["plain", "random", "rings"] {
         let analysis = fromset_compiler::analyse_without_proof(&Source::open(&out_dir.join(format!("{stem}.fsm")))?);
         assert!(!analysis.has_errors(), "{:#?}", analysis.diagnostics);
-        std::fs::write(out_dir.join(format!("{stem}.rs")), rust::text(&analysis.machines, &rust::Options::default()))?;
+        let extras =
+            if stem == "plain" { PLAIN.map(|(_, events)| list_of_events(events)).to_vec() } else { Vec::new() };
+        let extras = extras.iter().map(|text| text.parse()).collect::<Result<Vec<_>, _>>()?;
+        let options = rust::Options { extras: &extras, ..rust::Options::default() };
+        std::fs::write(out_dir.join(format!("{stem}.rs")), rust::text(&analysis.machines, &options))?;
     }
     Ok(())
 }
@@ -47,4 +55,26 @@ fn ring(name: &str, states: usize, delivery: &str) -> String {
         let _ = writeln!(text, "{declaration} on Next from S{state} -> S{next}; on Leap from S{state} -> S{leap};");
     }
     (text + "}\n").replace(" max;", if delivery == "ordered" { ";" } else { " max;" })
+}
+
+/// A machine that runs no code. Each event shuffles the states, so that no later event hides an earlier mistake.
+fn plain(states: usize, events: usize) -> String {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut text = format!("machine Plain{states}x{events} {{ allow dead_end; initial state S0;\n");
+    text.extend((1..states).map(|state| format!("state S{state};\n")));
+    for event in 0..events {
+        // The first event leads through every state. Each of the others is rejected in a quarter of them.
+        let mut ring: Vec<usize> = (0..states).collect();
+        random.shuffle(&mut ring);
+        ring.truncate(if event == 0 { states } else { states - states / 4 });
+        let _ = writeln!(text, "event E{event};");
+        let moves = ring.iter().zip(ring.iter().cycle().skip(1));
+        text.extend(moves.map(|(from, to)| format!("on E{event} from S{from} -> S{to};\n")));
+    }
+    text + "}\n"
+}
+
+fn list_of_events(events: usize) -> String {
+    let list: String = (0..events).map(|event| format!("Event::E{event},")).collect();
+    format!("#[doc(hidden)] pub const EVENTS: [Event; {events}] = [{list}];")
 }

@@ -75,6 +75,7 @@ pub mod __private;
 #[cfg(feature = "webhook")]
 pub mod webhook;
 
+pub use fromset_core::bulk::ColumnError;
 pub use fromset_core::chart::Configuration;
 pub use fromset_core::codegen::{Deferred, ParseNameError, Refused, Revision, StepError, Transition};
 #[cfg(feature = "alloc")]

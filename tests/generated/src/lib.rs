@@ -20,6 +20,7 @@ pub mod lifecycles {
 /// Machines that build.rs makes up. Their own pair tests would only slow the build.
 #[cfg(not(test))]
 pub mod made_up {
+    fromset::include_machine!("plain");
     fromset::include_machine!("random");
     fromset::include_machine!("rings");
 }

@@ -5,6 +5,7 @@
 //! (`block`). Pairs that run no code are looked up (`table`); the others render their `Decision` (`decision`).
 
 mod block;
+mod bulk;
 mod chart;
 mod context;
 mod data;
@@ -125,10 +126,12 @@ fn imports(cx: &Cx<'_>) -> TokenStream {
 /// Everything that depends on a machine having one active state.
 fn flat(cx: &Cx<'_>) -> TokenStream {
     let handlers: Vec<_> = cx.machine.events.iter().map(|event| handler::Handler::new(cx, event)).collect();
+    let has_bulk = bulk::is_offered(cx, &handlers);
     let parts = [
         machine::items(cx, &handlers),
         resync::items(cx),
-        table::items(cx),
+        table::items(cx, has_bulk),
+        if has_bulk { bulk::items(cx) } else { TokenStream::new() },
         typestate::items(cx, &handlers),
         definition::items(cx, TokenStream::new()),
         json::items(cx, &json::RowParts::default()),

@@ -5,6 +5,7 @@
 
 use std::collections::HashMap;
 
+use fromset_core::bulk::row_bytes;
 use fromset_core::codegen::code_of;
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
@@ -19,9 +20,10 @@ const PACKED_STATES: usize = 16;
 /// A FROM set of more states is spelt as briefly as it can be.
 const LISTED_STATES: usize = 16;
 
-pub(super) fn items(cx: &Cx<'_>) -> TokenStream {
-    let (from_sets, state_at) = (from_sets(cx), state_at(cx));
-    let lookup = if cx.machine.states.len() <= PACKED_STATES { packed(cx) } else { dense(cx) };
+pub(super) fn items(cx: &Cx<'_>, has_bulk: bool) -> TokenStream {
+    let (from_sets, state_at, is_packed) = (from_sets(cx), state_at(cx), cx.machine.states.len() <= PACKED_STATES);
+    let lookup = if is_packed { packed(cx) } else { dense(cx) };
+    let next_rows = (has_bulk || !is_packed).then(|| next_rows(cx));
     quote! {
         #from_sets
 
@@ -36,7 +38,7 @@ pub(super) fn items(cx: &Cx<'_>) -> TokenStream {
         #[inline]
         const fn table(state: State, event: EventKind) -> (State, u8) { #lookup }
 
-        #state_at
+        #next_rows #state_at
     }
 }
 
@@ -78,39 +80,58 @@ fn packed(cx: &Cx<'_>) -> TokenStream {
     }
 }
 
-/// One byte string for each event, with one or two bytes for each state.
+/// A byte or two for each pair.
 fn dense(cx: &Cx<'_>) -> TokenStream {
-    let states = cx.machine.states.len();
-    let width = if states <= 256 { 1 } else { 2 };
-    let next = rows(cx).map(next).map(|row| {
-        let mut bytes = Vec::with_capacity(row.len() * width);
-        row.into_iter().for_each(|state| bytes.extend_from_slice(&state.to_le_bytes()[..width]));
-        Literal::byte_string(&bytes)
-    });
     let codes = rows(cx).map(|row| Literal::byte_string(&codes(row)));
-    let index = match width {
-        1 => quote!(row[state as usize]),
+    let index = match cx.machine.states.len() {
+        ..=256 => quote!(row[state as usize]),
         _ => quote!(u16::from_le_bytes([row[2 * state as usize], row[2 * state as usize + 1]])),
     };
-    let [events, row_bytes, states] = [cx.machine.events.len(), states * width, states].map(Literal::usize_unsuffixed);
+    let [events, states] = [cx.machine.events.len(), cx.machine.states.len()].map(Literal::usize_unsuffixed);
     quote! {
-        static NEXT: [[u8; #row_bytes]; #events] = [#(*#next),*];
         static CODES: [[u8; #states]; #events] = [#(*#codes),*];
-        let row = &NEXT[event as usize];
+        let row = &next_rows()[event as usize];
         (state_at(#index as usize), CODES[event as usize][state as usize])
     }
 }
 
-/// The safe way from a number to a variant. The optimiser reduces it to a clamp.
+/// One byte string for each event, in the form that the bulk paths read too.
+fn next_rows(cx: &Cx<'_>) -> TokenStream {
+    let states = cx.machine.states.len();
+    let next = rows(cx).map(next).map(|row| {
+        let mut bytes = vec![0; row_bytes(states)];
+        for (index, state) in row.into_iter().enumerate() {
+            match states {
+                ..=256 => bytes[index] = state as u8,
+                _ => [bytes[2 * index], bytes[2 * index + 1]] = state.to_le_bytes(),
+            }
+        }
+        Literal::byte_string(&bytes)
+    });
+    let [events, row_bytes] = [cx.machine.events.len(), row_bytes(states)].map(Literal::usize_unsuffixed);
+    quote! {
+        /// For each event, the number of the state that follows each state.
+        #[inline]
+        const fn next_rows() -> &'static [[u8; #row_bytes]; #events] {
+            static NEXT: [[u8; #row_bytes]; #events] = [#(*#next),*];
+            &NEXT
+        }
+    }
+}
+
+/// The safe way from a number to a variant. The optimiser reduces it to a range check that never fails.
+///
+/// If the first or the last state stood for all other numbers, the check would also catch that state's own number, and
+/// where it is compiled to a branch, that branch would be mispredicted.
 fn state_at(cx: &Cx<'_>) -> TokenStream {
-    let last = cx.machine.states.len() - 1;
+    let states = cx.machine.states.len();
     let (indices, variants) =
-        ((0..last).map(Literal::usize_unsuffixed), (0..last).map(|index| cx.state(StateId::new(index))));
-    let last = cx.state(StateId::new(last));
+        ((0..states).map(Literal::usize_unsuffixed), (0..states).map(|index| cx.state(StateId::new(index))));
+    let middle = cx.state(StateId::new(states / 2));
     quote! {
         #[inline]
         const fn state_at(index: usize) -> State {
-            match index { #(#indices => State::#variants,)* _ => State::#last }
+            match index { #(#indices => State::#variants,)* _ => State::#middle }
         }
     }
 }

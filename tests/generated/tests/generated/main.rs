@@ -2,6 +2,7 @@
 
 mod agreement;
 mod build;
+mod bulk;
 mod flat;
 mod hosts;
 mod manual;

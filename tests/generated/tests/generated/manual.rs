@@ -85,3 +85,26 @@ fn observing() {
     let _ = lift.step(lift::Event::Up, &mut Vec::new());
     assert_eq!(lines, ["Up: apply: ground -> upper"]);
 }
+
+fromset::state_machine! {
+    machine Gate {
+        initial state Locked;
+        state Unlocked;
+        event Coin, Push;
+
+        on Coin from Locked -> Unlocked;
+        on Push from Unlocked -> Locked;
+    }
+}
+
+#[test]
+fn many_at_once() -> Result<(), fromset::ColumnError> {
+    use gate::{Event, Gate, State};
+
+    assert_eq!(Gate::new().fold(&[Event::Coin, Event::Push, Event::Push, Event::Coin]), State::Unlocked);
+
+    let mut states = [State::Locked, State::Locked, State::Unlocked];
+    Gate::step_columns(&mut states, &[Event::Coin, Event::Push, Event::Push])?;
+    assert_eq!(states, [State::Unlocked, State::Locked, State::Locked]);
+    Ok(())
+}
