@@ -4,17 +4,12 @@ mod baseline;
 mod events;
 
 use std::io::{BufRead, BufReader, BufWriter};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 
+use bench_usage::{Usage, wait};
 use events::Workload;
 
 const GOAL: f64 = 500_000.0;
-
-struct Usage {
-    /// User and system time, so that making the events does not count.
-    seconds: f64,
-    megabytes: f64,
-}
 
 fn main() {
     if std::env::args().nth(1).as_deref() == Some("--baseline") {
@@ -53,18 +48,4 @@ fn measure(command: &mut Command, workload: Workload) -> (usize, Usage) {
     let rows = BufReader::new(child.stdout.take().unwrap()).lines().map(|line| workload.check(&line.unwrap()));
     assert_eq!(rows.count(), workload.rows);
     (sent, wait(child))
-}
-
-fn wait(child: Child) -> Usage {
-    let mut status = 0;
-    // SAFETY: `rusage` is plain integers, and both pointers are to locals that outlive the call.
-    let usage = unsafe {
-        let mut usage: libc::rusage = std::mem::zeroed();
-        assert!(libc::wait4(child.id() as libc::pid_t, &mut status, 0, &mut usage) > 0);
-        usage
-    };
-    assert_eq!(status, 0);
-    let seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
-    let unit = if cfg!(target_os = "macos") { 1.0 } else { 1024.0 };
-    Usage { seconds: seconds(usage.ru_utime) + seconds(usage.ru_stime), megabytes: usage.ru_maxrss as f64 * unit / 1e6 }
 }
