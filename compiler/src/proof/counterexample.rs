@@ -48,6 +48,8 @@ pub struct Happening {
     pub stamp: Stamp,
     /// Whether it is the event before it again, under another wire name.
     pub is_echo: bool,
+    /// Whether it is one of two announcements whose stamps make a guard fall differently.
+    pub is_split: bool,
     pub rule: Option<RuleId>,
     pub from: PositionId,
     pub to: PositionId,

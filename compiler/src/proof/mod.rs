@@ -75,7 +75,9 @@ pub fn examine(compiled: &Compiled, source: &Source, limits: Limits) -> Findings
     let doubts = shape::argue(&sender);
     findings.is_by_shape = doubts.errors.is_empty();
     let (errors, coverage) = search::for_errors(&sender, &doubts, limits);
+    let mut counted_twice = Report::new();
     if errors.is_empty() {
+        counted_twice = checks::counted_twice::check(&sender);
         let unsampled = || sender.unsampled_guard().filter(|_| !findings.is_by_shape);
         findings.proof = match (sender.blind_spot().or_else(unsampled), coverage) {
             (Some(spot), _) => {
@@ -89,6 +91,10 @@ pub fn examine(compiled: &Compiled, source: &Source, limits: Limits) -> Findings
     } else {
         findings.counterexamples = errors;
     }
-    findings.diagnostics.extend(findings.counterexamples.iter().map(|found| explain::finding(&sender, source, found)));
+    // The note that ids are enough would contradict the warning that they are not.
+    let is_news = |it: &Diagnostic| counted_twice.iter().all(|said| said.code != it.code || said.subject != it.subject);
+    let explained = findings.counterexamples.iter().map(|found| explain::finding(&sender, source, found));
+    findings.diagnostics.extend(explained.filter(is_news));
+    findings.diagnostics.extend(counted_twice);
     findings
 }

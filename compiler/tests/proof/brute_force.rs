@@ -182,7 +182,7 @@ impl<'a> BruteForce<'a> {
                 let (reason, results) =
                     self.deliver(history, &events, index, &row, reached..command.unwrap_or(history.len()));
                 if command.is_some_and(|command| index > command)
-                    && !matches!(reason, Reason::RuleIgnores | Reason::RuleRejects)
+                    && !matches!(reason, Reason::RuleIgnores | Reason::RuleRejects | Reason::GuardFailed)
                 {
                     continue;
                 }

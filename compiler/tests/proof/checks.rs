@@ -158,3 +158,46 @@ fn a_payment_lands_after_the_cancel() {
         assert_eq!(outcome(&mended), (Proof::Proved, vec![]), "{mend}");
     }
 }
+
+#[test]
+fn a_rule_at_the_target_of_a_command_ends_the_race_only_if_it_settles_every_case() {
+    let codes = |rules: &str| {
+        let text = order(&format!(
+            "state Canceled; command Cancel, Reopen; guard staffed; allow dead_end, unproven;
+            on Placed from Absent -> Placed; on Paid from Placed -> Paid; on Cancel from Placed -> Canceled; {rules}"
+        ));
+        outcome(&text).1
+    };
+    for open in ["stay if event.total == 0", "ignore if event.total == 0", "stay if staffed()", "retry"] {
+        assert_eq!(codes(&format!("on Paid from Canceled {open};")), ["race"], "{open}");
+    }
+    for settled in [
+        "on Paid from Canceled stay if event.total == 0 else reject;",
+        "on Paid from Canceled stay if event.total == 0; on Paid from Canceled reject;",
+        "on Paid from Canceled stay if event.total == 0; on Paid from Canceled stay if event.total != 0;",
+        "on Paid from Canceled retry; final state Closed; on Reopen from Canceled -> Closed; on Paid from Closed ignore;",
+    ] {
+        assert_eq!(codes(settled), [""; 0], "{settled}");
+    }
+}
+
+#[test]
+fn a_guarded_answer_to_a_command_is_no_race() {
+    let text = order(
+        "command Place; guard staffed; on Place from Absent -> Placed; on Paid from Placed -> Paid if staffed();",
+    );
+    assert_eq!(outcome(&text).1, ["unproven"]);
+}
+
+#[test]
+fn an_unsigned_sum_can_go_below_zero_on_the_way() {
+    let text = order(
+        "data stock: u32 sum; event Added, Taken; allow needs_ids;
+        on Placed from Absent -> Placed; on Paid from Placed -> Paid;
+        on Added from Placed stay { stock += 1; } on Taken from Placed stay { stock -= 1; }",
+    );
+    assert_eq!(outcome(&text), (Proof::Failed, vec!["order_dependent"]));
+    assert!(report(&text).contains("`data stock: i64 sum;`"));
+    assert_mended(&text, &[("u32", "i64")], &[]);
+    assert_mended(&text, &[("Added, Taken;", "Added; command Taken;")], &[]);
+}

@@ -115,6 +115,17 @@ fn a_callback_beats_the_command_before_it() {
 }
 
 #[test]
+fn a_callback_beats_the_command_and_falls_through_the_guards() {
+    let text = "machine M {
+        delivery unordered; allow race; initial state New; state Sent; final state Done, Gone;
+        command Send; event Ack(ok: bool);
+        on Send from New -> Sent; on Ack from Sent -> Done if event.ok; on Ack from New -> Gone if !event.ok;
+    }";
+    assert_eq!(outcome(text).1, ["rejected"]);
+    assert_mended(text, &[("!event.ok", "!event.ok else retry")], &[]);
+}
+
+#[test]
 fn a_guard_rejects_an_event_of_a_later_state() {
     let text = with(JOB, &["on Completed from Queued -> Done if event.seconds == 0;"])
         .replace("Completed;", "Completed(seconds: u32);");

@@ -5,6 +5,7 @@ mod checks;
 mod findings;
 mod random;
 mod replay;
+mod wire_names;
 mod words;
 
 use std::sync::Arc;

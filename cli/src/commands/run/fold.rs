@@ -198,6 +198,8 @@ impl<'a> Fold<'a> {
             rows.extend(inbox.rows().map(|(key, row)| (key, index, row, inbox.waiting(key).count())));
         }
         self.tally.waiting = rows.iter().map(|row| row.3).sum();
+        let held = rows.iter().filter(|row| row.3 > 0).flat_map(|&(key, index, ..)| self.inboxes[index].waiting(key));
+        self.tally.in_lookup = held.filter(|(_, reason)| reason.verdict() == Verdict::Lookup).count();
         if !self.args.trace {
             rows.sort_unstable_by_key(|&(key, index, ..)| (key, index));
             let lines = rows.iter().map(|&(key, index, row, waiting)| {

@@ -16,6 +16,8 @@ pub struct Tally {
     pub refused_records: Count,
     pub keyless: Count,
     pub waiting: usize,
+    /// Those of `waiting` whose verdict is `lookup`.
+    pub in_lookup: usize,
     pub title_lines: usize,
 }
 
@@ -56,7 +58,12 @@ impl Tally {
         let mut names: Vec<_> = self.unknown_names.iter().map(|(name, times)| format!("{name:?} × {times}")).collect();
         let others = self.unknown.total - self.unknown_names.values().sum::<usize>();
         names.extend((others > 0).then(|| count(others, "other")));
-        let plain = |number: usize, noun, what| (number > 0).then(|| format!("{} {what}", count(number, noun)));
+        let plain = |number: usize, noun, what: &str| (number > 0).then(|| format!("{} {what}", count(number, noun)));
+        let waiting = match self.in_lookup {
+            0 => "left waiting".to_owned(),
+            all if all == self.waiting => "left waiting in `lookup`, for a `resync`".to_owned(),
+            some => format!("left waiting, {some} of them in `lookup`, for a `resync`"),
+        };
         let notes = [
             plain(self.title_lines, "line", "skipped above the header"),
             self.unknown.note("event", "of an unknown type skipped").map(|it| format!("{it}: {}", names.join(", "))),
@@ -64,8 +71,21 @@ impl Tally {
             self.keyless.note("event", "without a key sent to the shared row \"\""),
             self.rejected.note("event", "rejected"),
             self.refused_records.note("resync", "refused"),
-            plain(self.waiting, "event", "left waiting"),
+            plain(self.waiting, "event", waiting.as_str()),
         ];
         notes.into_iter().flatten()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Tally;
+
+    #[test]
+    fn events_that_wait_for_a_resync_are_counted_apart() {
+        let notes = |waiting, in_lookup| Tally { waiting, in_lookup, ..Tally::default() }.notes().collect::<Vec<_>>();
+        assert_eq!(notes(2, 0), ["2 events left waiting"]);
+        assert_eq!(notes(1, 1), ["1 event left waiting in `lookup`, for a `resync`"]);
+        assert_eq!(notes(3, 1), ["3 events left waiting, 1 of them in `lookup`, for a `resync`"]);
     }
 }

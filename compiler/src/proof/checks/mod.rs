@@ -1,5 +1,6 @@
 //! What must hold of fields and commands before the proof can start.
 
+pub mod counted_twice;
 mod order_dependent;
 mod race;
 mod two_writers;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::diagnostic::{Code, Diagnostic, Report};
-use crate::model::{BinaryOp, EventId, Expr, ExprKind, FieldId, Merge, Rule, StateId, Statement, Trigger};
+use crate::model::{BinaryOp, EventId, Expr, ExprKind, FieldId, Merge, Rule, StateId, Statement, Trigger, Type};
 use crate::proof::sender::{Kind, Runs, Sender};
 use crate::source::Span;
 
@@ -24,7 +24,8 @@ pub(super) fn check(sender: &Sender, report: &mut Report) -> Vec<FieldId> {
             let operator = wrong_operator(sender, field, statement);
             misassigned.extend(operator.is_some().then_some(field));
             let twice = || written_twice(sender, field, statement, &rule.block[..index]);
-            found.extend(operator.or_else(|| wrong_read(sender, field, statement)).or_else(twice));
+            let below_zero = || goes_below_zero(sender, rule, statement);
+            found.extend(operator.or_else(|| wrong_read(sender, field, statement)).or_else(twice).or_else(below_zero));
         }
     }
     found.extend(on_the_way.into_iter().flatten().filter_map(|statement| follows_the_state(sender, statement)));
@@ -62,6 +63,25 @@ fn wrong_operator(sender: &Sender, field: FieldId, statement: &Statement) -> Opt
         _ => return None,
     };
     Some(error(message, *span, name).related(sender.machine[field].span, "declared here").help(help))
+}
+
+/// A subtraction can overtake the addition that covers it. A command's cannot: it follows what has been settled.
+fn goes_below_zero(sender: &Sender, rule: &Rule, statement: &Statement) -> Option<Diagnostic> {
+    let machine = sender.machine;
+    let &Statement::Assign { field, op: Some(BinaryOp::Sub), span, .. } = statement else { return None };
+    let (name, ty) = (&machine[field].name, &machine[field].ty);
+    let signed = match ty {
+        _ if machine[rule.event()?].is_command => return None,
+        Type::Int(int) if !int.signed => format!("i{}", int.bits.max(64)),
+        Type::Duration => "i64".to_owned(),
+        _ => return None,
+    };
+    let adds =
+        |it: &&Statement| it.field() == Some(field) && matches!(it, Statement::Assign { op: Some(BinaryOp::Add), .. });
+    let addition = machine.rules.iter().flat_map(|rule| &rule.block).find(adds)?;
+    let message = format!("`{name}` cannot go below zero, so this is rejected if it arrives before what covers it");
+    let help = format!("give the field a signed type: `data {name}: {signed} sum;`");
+    Some(error(message, span, name).related(addition.span(), "this may arrive later").help(help))
 }
 
 fn wrong_read(sender: &Sender, field: FieldId, statement: &Statement) -> Option<Diagnostic> {

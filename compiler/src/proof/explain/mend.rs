@@ -100,6 +100,10 @@ impl<'a> Culprit<'a> {
         };
         diagnostic.help(match (self.rule(), self.arrival.reason) {
             (Some(rule), _) if self.is_written() => self.undo_verdict(rule),
+            _ if self.happening.is_split => format!(
+                "`{name}` has several wire names, so it can come with two stamps, and a guard tells them apart; \
+                 test a value from the payload instead, or keep one wire name"
+            ),
             (_, Reason::GuardFailed) => self.pass_guard(),
             (_, Reason::Applied | Reason::Jumped) => self.tell_apart(),
             _ => self.admit(),

@@ -76,7 +76,9 @@ impl Story<'_> {
             .answers
             .iter()
             .map(|&(guard, holds)| format!("{}{}", if holds { "" } else { "!" }, machine[guard].name));
-        let details: Vec<_> = values.chain(answers).collect();
+        let is_read = self.sender.cases[event.id.index()].inputs.iter().any(|input| input.kind == ExprKind::At);
+        let at = happening.stamp.at.filter(|_| happening.is_split && is_read);
+        let details: Vec<_> = values.chain(answers).chain(at.map(|at| format!("at: {}", Value::Time(at)))).collect();
 
         let mut label = event.name.clone();
         if !details.is_empty() {

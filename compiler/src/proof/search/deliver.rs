@@ -104,7 +104,7 @@ impl Script<'_> {
         let beats_command = index > self.next_local[first_open];
         let pending = while_pending.filter(|_| !message.is_local).map(|reason| (Outcome::Refuse(reason), true));
         for (outcome, is_need_pending) in [(outcome, false)].into_iter().chain(pending) {
-            if beats_command && !matches!(outcome, Outcome::Refuse(Reason::RuleIgnores | Reason::RuleRejects)) {
+            if beats_command && !outcome.discards() {
                 landings.push(Landing::NotYet);
             } else {
                 self.land(to, Move { is_need_pending, ..blank }, outcome, landings);

@@ -197,7 +197,7 @@ impl<'a> Explorer<'a> {
             rule: made.applied.or(written.map(|(alternative, _)| alternative.rule)),
             from: before.position,
             to: after.position,
-            record: made.read.map(|read| (script.records[read].standing(), script.messages[read].stamp())),
+            record: made.read.map(|read| (script.records[read].standing(), script.messages[read].stamp)),
         }
     }
 }

@@ -56,8 +56,8 @@ impl<'a> Histories<'a> {
         }
         let last = history.last().copied();
         let steps = self.steps_from(last.map_or(self.sender.matrix.initial(), |step| step.to), budget)?;
-        let mut any = false;
-        for step in steps.iter().copied().chain(last.and_then(|step| self.sender.echo(step))) {
+        let (sender, mut any) = (self.sender, false);
+        for step in steps.iter().copied().chain(last.into_iter().flat_map(|step| sender.echoes(step))) {
             if step.from == step.to && !step.is_echo {
                 let at_rest = history.iter().rev().take_while(|earlier| earlier.from == earlier.to);
                 match self.useful_repeats(step) {
@@ -91,6 +91,12 @@ impl<'a> Histories<'a> {
             match leg {
                 Leg::Reach(goals) => {
                     history.extend(self.path(from, |at| goals.binary_search(&at).is_ok(), budget)?.unwrap_or_default());
+                }
+                Leg::Echo(case) => {
+                    if let Some(echo) = history.last().and_then(|&step| self.sender.echo_in(*case, step)) {
+                        named.push(history.len());
+                        history.push(echo);
+                    }
                 }
                 Leg::Take { steps, with_echo } => {
                     let step_at = |at| steps.binary_search_by_key(&at, |step| step.from).ok().map(|index| steps[index]);

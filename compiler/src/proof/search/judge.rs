@@ -6,7 +6,7 @@ use std::hash::BuildHasherDefault;
 use super::hasher::Quick;
 use super::row::Row;
 use super::trail::Emission;
-use crate::model::{EffectId, Merge};
+use crate::model::{EffectId, Merge, Statement};
 use crate::proof::Fault;
 use crate::proof::sender::{Runs, Sender};
 
@@ -42,8 +42,11 @@ pub fn effects(record: &Row, row: &Row) -> Vec<Fault> {
 
 /// What a duplicate does wrong by running these statements again.
 pub fn repeats<'a>(sender: &'a Sender, runs: Runs) -> impl Iterator<Item = Fault> + 'a {
-    sender.statements(runs).filter_map(|statement| {
-        let sum = statement.field().filter(|&field| sender.machine[field].merge == Some(Merge::Sum));
-        statement.effect().map(Fault::EmittedTwice).or(sum.map(Fault::CountedTwice))
-    })
+    sender.statements(runs).filter_map(|statement| repeat_of(sender, statement))
+}
+
+/// Likewise for one statement.
+pub fn repeat_of(sender: &Sender, statement: &Statement) -> Option<Fault> {
+    let sum = statement.field().filter(|&field| sender.machine[field].merge == Some(Merge::Sum));
+    statement.effect().map(Fault::EmittedTwice).or(sum.map(Fault::CountedTwice))
 }

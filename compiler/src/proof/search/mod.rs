@@ -13,7 +13,7 @@ mod row;
 mod script;
 mod trail;
 
-pub(super) use judge::repeats;
+pub(super) use judge::{repeat_of, repeats};
 
 use std::cmp::Ordering;
 use std::collections::BTreeMap;

@@ -4,6 +4,7 @@
 //! So a few choices stand for all.
 
 use std::cmp::Ordering;
+use std::time::Duration;
 
 use super::script::Message;
 use crate::model::{Expr, ExprKind, FieldId, Merge, Value};
@@ -23,7 +24,7 @@ pub enum Payloads {
 }
 
 impl Payloads {
-    /// Fills in every message. It fails if all payloads of one overflow.
+    /// Fills in every message. It fails if all payloads of one overflow, or if a split has only one stamp.
     pub fn fill<'a>(self, sender: &'a Sender, messages: &mut [Message<'a>]) -> Option<()> {
         let is_own = |message: &Message| message.step.kind.is_some() && !message.step.is_echo;
         for (index, message) in messages.iter_mut().enumerate().filter(|(_, message)| is_own(message)) {
@@ -38,9 +39,11 @@ impl Payloads {
             }
         }
         for index in 1..messages.len() {
-            if messages[index].step.is_echo {
-                messages[index] =
-                    Message { step: messages[index].step, rank: messages[index].rank, ..messages[index - 1].clone() };
+            let Message { step, rank, stamp, .. } = messages[index];
+            if step.is_echo && step.kind == messages[index - 1].step.kind {
+                messages[index] = Message { step, rank, stamp, ..messages[index - 1].clone() };
+            } else if step.is_echo {
+                split(sender, &mut messages[index - 1..], index - 1)?;
             }
         }
         Some(())
@@ -82,6 +85,31 @@ impl Payloads {
             count => Some(plain.swap_remove(index % count)),
         }
     }
+}
+
+/// Gives the first two messages one payload, and stamps that put them in their two cases. The rest follow in time.
+fn split<'a>(sender: &'a Sender, messages: &mut [Message<'a>], place: usize) -> Option<()> {
+    let ([first, second], rest) = messages.split_first_chunk_mut()?;
+    let (kind, other) = (first.step.kind?, second.step.kind?);
+    let split = sender.splits(kind).find(|split| split.cases[1] == other.case && first.rank != second.rank)?;
+    let cases = &sender.cases[kind.event.index()];
+    for (message, witness) in [&mut *first, &mut *second].into_iter().zip(&split.witnesses) {
+        message.payload = cases.payload(&sender.machine[kind.event], witness, Filling::Nth(place));
+        (message.witness, message.is_split) = (witness, true);
+        for (input, value) in cases.inputs.iter().zip(witness) {
+            match (&input.kind, value) {
+                (ExprKind::At, Value::Time(at)) => message.stamp.at = Some(*at),
+                (ExprKind::Version, Value::UInt(version)) => message.stamp.version = u64::try_from(*version).ok(),
+                _ => {}
+            }
+        }
+    }
+    for later in rest {
+        let gap = u64::from(later.rank - second.rank);
+        later.stamp.at = Some(second.stamp.at?.checked_add(Duration::from_secs(gap))?);
+        later.stamp.version = Some(second.stamp.version?.checked_add(gap)?);
+    }
+    Some(())
 }
 
 /// Whether nothing that it works out from its payload overflows.

@@ -21,8 +21,12 @@ pub struct Script<'a> {
 pub struct Message<'a> {
     pub step: Step,
     pub is_local: bool,
-    /// Its place among the history's stamps, from 1. It is its time and its version too.
+    /// Its place among the history's stamps, from 1.
     pub rank: u32,
+    /// Its rank as a time and a version, unless a split needs others.
+    pub stamp: Stamp,
+    /// Whether it is one of two announcements that fall in different cases.
+    pub is_split: bool,
     pub payload: Vec<Value>,
     /// What its case's guards read.
     pub witness: &'a [Value],
@@ -44,7 +48,8 @@ impl<'a> Script<'a> {
         let blank = |(index, &step): (usize, &Step)| {
             let is_local = sender.is_local(&step);
             rank += u32::from(index == 0 || !is_local && !is_tied(index));
-            Message { step, is_local, rank, payload: Vec::new(), witness: &[] }
+            let stamp = Stamp { at: Some(Time::from_unix(rank.into())), version: Some(rank.into()) };
+            Message { step, is_local, rank, stamp, is_split: false, payload: Vec::new(), witness: &[] }
         };
         let mut messages: Vec<_> = history.iter().enumerate().map(blank).collect();
         payloads.fill(sender, &mut messages)?;
@@ -70,18 +75,25 @@ impl<'a> Script<'a> {
                 ExprKind::Guard(guard, _) => Some((guard, value.is_true())),
                 _ => None,
             });
-            let (event, payload, stamp) = (kind.map(|kind| kind.event), message.payload.clone(), message.stamp());
-            Happening { event, payload, answers: answers.collect(), stamp, is_echo, rule: runs.rule(), from, to }
+            let (event, payload) = (kind.map(|kind| kind.event), message.payload.clone());
+            let Message { stamp, is_split, .. } = *message;
+            Happening {
+                event,
+                payload,
+                answers: answers.collect(),
+                stamp,
+                is_echo,
+                is_split,
+                rule: runs.rule(),
+                from,
+                to,
+            }
         };
         self.messages.iter().map(happening).collect()
     }
 }
 
 impl Message<'_> {
-    pub fn stamp(&self) -> Stamp {
-        Stamp { at: Some(Time::from_unix(self.rank.into())), version: Some(self.rank.into()) }
-    }
-
     /// The rank, as far as the machine's order counts it.
     pub fn age(&self, order: Order) -> u32 {
         if order.has_stamps() { self.rank } else { 0 }
@@ -92,8 +104,8 @@ impl Message<'_> {
         expr.evaluate(sender.machine, &mut |leaf| {
             Ok(match (&leaf.kind, row) {
                 (ExprKind::Payload(index), _) => self.payload[*index].clone(),
-                (ExprKind::At, _) => Value::Time(Time::from_unix(self.rank.into())),
-                (ExprKind::Version, _) => Value::UInt(self.rank.into()),
+                (ExprKind::At, _) => Value::Time(self.stamp.at.unwrap_or(Time::from_unix(0))),
+                (ExprKind::Version, _) => Value::UInt(self.stamp.version.unwrap_or_default().into()),
                 (ExprKind::Field(field), Some(row)) => row.value(sender.machine, *field),
                 _ => {
                     let answered =

@@ -1,6 +1,6 @@
 //! What the proof cannot model.
 
-use super::Sender;
+use super::{Sender, reads_stamp};
 use crate::matrix::Test;
 use crate::model::{Expr, ExprKind, Merge, Statement, Trigger};
 use crate::source::Span;
@@ -20,7 +20,22 @@ impl Sender<'_> {
     /// The first thing that keeps some histories out of the proof's sight.
     pub fn blind_spot(&self) -> Option<BlindSpot> {
         let too_many = || self.unsampled_guard().filter(|_| self.cases.iter().any(|cases| cases.is_partial));
-        self.open_test().or_else(|| self.unseen_write()).or_else(|| self.double_count()).or_else(too_many)
+        let spot = self.open_test().or_else(|| self.unseen_write()).or_else(|| self.double_count());
+        spot.or_else(|| self.guard_on_two_stamps()).or_else(too_many)
+    }
+
+    /// The search tries some pairs of stamps for the two announcements, and cannot know that they stand for all.
+    fn guard_on_two_stamps(&self) -> Option<BlindSpot> {
+        self.machine.events.iter().filter(|event| self.has_several_names(event.id)).find_map(|event| {
+            let guard = self.cases[event.id.index()].guards.iter().find(|guard| reads_stamp(guard))?;
+            Some(BlindSpot {
+                name: guard.text.clone(),
+                span: guard.span,
+                cause: "reads the stamp of an event that has several wire names, and so two stamps",
+                help: "test a value from the payload, which both announcements share",
+                subject: self.declared_name(event.id).to_owned(),
+            })
+        })
     }
 
     /// A guard with a case that the search cannot try, for want of a payload.

@@ -2,17 +2,19 @@
 
 mod blind_spot;
 mod cases;
+mod splits;
 mod values;
 
 pub use blind_spot::BlindSpot;
 pub use cases::Cases;
+pub use splits::Split;
 pub use values::Filling;
 
 use fromset_core::{Reason, Verdict};
 
 use crate::diagnostic::Code;
 use crate::matrix::{Alternative, Apply, ByStamp, Decision, Matrix, PositionId, Test};
-use crate::model::{EventId, Expr, ExprKind, FieldId, Machine, Merge, Rule, RuleId, Statement, Trigger};
+use crate::model::{Event, EventId, Expr, ExprKind, FieldId, Machine, Merge, Rule, RuleId, Statement, Trigger};
 
 pub struct Sender<'a> {
     pub machine: &'a Machine,
@@ -21,6 +23,8 @@ pub struct Sender<'a> {
     pub cases: Vec<Cases<'a>>,
     /// For each event, its rules that move or stay, in source order.
     pub rules: Vec<Vec<&'a Rule>>,
+    /// For each event, the ways in which two announcements of it can fall in different cases.
+    splits: Vec<Vec<Split>>,
     /// For each rule whose guard reads only the event, that guard's place among the event's.
     guard_of: Vec<Option<usize>>,
     /// For each field, whether a sender's event writes it. The others are local: no delivery can disorder them.
@@ -82,8 +86,10 @@ impl<'a> Sender<'a> {
                 is_shared[field.index()] |= !machine[event].is_command;
             }
         }
-        let cases = guards.into_iter().map(|guards| Cases::new(machine, guards)).collect();
-        Self { machine, matrix, cases, rules, guard_of, is_shared }
+        let cases: Vec<_> = guards.into_iter().map(|guards| Cases::new(machine, guards)).collect();
+        let splits = |(event, cases)| if has_several_names(event) { splits::find(cases) } else { Vec::new() };
+        let splits = machine.events.iter().zip(&cases).map(splits).collect();
+        Self { machine, matrix, cases, rules, splits, guard_of, is_shared }
     }
 
     pub fn kinds(&self, event: EventId) -> impl Iterator<Item = Kind> + use<> {
@@ -104,7 +110,7 @@ impl<'a> Sender<'a> {
     }
 
     /// In a statechart a test may be the guard of a rule that the event only sets off.
-    fn passes(&self, kind: Kind, test: &Test) -> Option<bool> {
+    pub fn passes(&self, kind: Kind, test: &Test) -> Option<bool> {
         match *test {
             Test::Guard(rule) if self.machine[rule].event() == Some(kind.event) => self.holds(kind, rule),
             _ => None,
@@ -130,6 +136,12 @@ impl<'a> Sender<'a> {
         Some(Step { kind: Some(kind), from, to: motion.target(from), runs: Runs::All(rule), is_echo: false })
     }
 
+    /// Every step of one kind, sorted by source.
+    pub fn steps_of(&self, kind: Kind) -> impl Iterator<Item = Step> {
+        let chains = self.matrix.written.alternatives[kind.event.index()].chunk_by(|a, b| a.from == b.from);
+        chains.filter_map(move |chain| self.step(kind, chain))
+    }
+
     /// The steps out of a position that a real payload can make.
     pub fn steps_from(&self, from: PositionId) -> Vec<Step> {
         let mut steps = Vec::new();
@@ -146,20 +158,35 @@ impl<'a> Sender<'a> {
     }
 
     pub fn has_several_names(&self, event: EventId) -> bool {
-        let event = &self.machine[event];
-        !event.is_command && event.wire_names.iter().any(|name| name.pattern != event.wire_names[0].pattern)
+        has_several_names(&self.machine[event])
+    }
+
+    /// The splits whose first announcement is of this kind.
+    pub fn splits(&self, kind: Kind) -> impl Iterator<Item = &Split> {
+        self.splits[kind.event.index()].iter().filter(move |split| split.cases[0] == kind.case)
+    }
+
+    /// Every second announcement of a step: in its own case, and in those that a later stamp can put it in.
+    pub fn echoes(&self, step: Step) -> impl Iterator<Item = Step> {
+        let splits = step.kind.into_iter().flat_map(|kind| self.splits(kind));
+        self.echo(step).into_iter().chain(splits.filter_map(move |split| self.echo_in(split.cases[1], step)))
     }
 
     /// The second announcement of a step, if its event has several wire names. It changes no state at the sender.
     pub fn echo(&self, step: Step) -> Option<Step> {
-        let kind = step.kind.filter(|kind| !step.is_echo && self.has_several_names(kind.event))?;
+        self.echo_in(step.kind?.case, step)
+    }
+
+    /// Likewise in a given case of the event's guards.
+    pub fn echo_in(&self, case: usize, step: Step) -> Option<Step> {
+        let kind = Kind { case, ..step.kind.filter(|kind| !step.is_echo && self.has_several_names(kind.event))? };
         let chain = self.matrix.alternatives(kind.event, step.to);
         let runs = match (self.step(kind, chain), self.deciding(kind, chain)) {
             (Some(again), _) if again.to == step.to => again.runs,
             (_, Some((Alternative { answer: Err(Verdict::Ignore), .. }, true))) => Runs::Nothing,
             _ => self.late(kind),
         };
-        Some(Step { from: step.to, runs, is_echo: true, ..step })
+        Some(Step { kind: Some(kind), from: step.to, to: step.to, runs, is_echo: true })
     }
 
     /// Whether the step starts here, as a command or a timer does.
@@ -267,6 +294,14 @@ impl<'a> Sender<'a> {
     }
 }
 
+impl Outcome {
+    /// Whether it throws away an event that beats the command before it. Any other outcome waits for the command, or
+    /// makes another history, in which the event came first.
+    pub fn discards(self) -> bool {
+        matches!(self, Self::Refuse(Reason::RuleIgnores | Reason::RuleRejects | Reason::GuardFailed))
+    }
+}
+
 impl Runs {
     pub fn rule(self) -> Option<RuleId> {
         match self {
@@ -274,6 +309,14 @@ impl Runs {
             Self::All(rule) | Self::Late(rule) => Some(rule),
         }
     }
+}
+
+/// A pattern is several names, with two exceptions. A snapshot can follow itself anyway, and `"*"` collects unrelated
+/// events, not announcements of one.
+fn has_several_names(event: &Event) -> bool {
+    let is_family = |pattern: &str| event.snapshot.is_none() && pattern != "*" && pattern.contains('*');
+    let mut patterns = event.wire_names.iter().map(|name| &name.pattern);
+    !event.is_command && patterns.any(|pattern| *pattern != event.wire_names[0].pattern || is_family(pattern))
 }
 
 /// The place of an item in a short list, which gets it if it is new.

@@ -35,10 +35,9 @@ impl Class {
     pub fn all_of(sender: &Sender, kind: Kind) -> Vec<Self> {
         let alternatives = &sender.matrix.written.alternatives[kind.event.index()];
         let only_stays = alternatives.iter().all(|it| matches!(it.answer, Ok(Motion::Stay) | Err(_)));
-        let steps = alternatives.chunk_by(|a, b| a.from == b.from).filter_map(|chain| sender.step(kind, chain));
         let mut blocks = Vec::new();
         let mut classes = BTreeMap::new();
-        for step in steps {
+        for step in sender.steps_of(kind) {
             for sent in [Some(step), sender.echo(step)].into_iter().flatten() {
                 let to = (!only_stays).then_some(step.to);
                 let block = intern(&mut blocks, sender.statements(sent.runs).collect::<Vec<_>>());
@@ -183,8 +182,7 @@ impl<'a> Survey<'a> {
         let (sender, order) = (self.sender, self.sender.machine.order);
         let ages: &[Age] = if order == Order::ByTime { &[Age::Newer, Age::Same] } else { &[Age::Newer] };
         self.all_outcomes(class.kind, at, ages, |age, outcome| {
-            // Only a written verdict acts on an event that beats the command before it.
-            if is_past_command && !matches!(outcome, Outcome::Refuse(Reason::RuleIgnores | Reason::RuleRejects)) {
+            if is_past_command && !outcome.discards() {
                 return true;
             }
             let (keeps_its_place, overtakes) = match outcome {

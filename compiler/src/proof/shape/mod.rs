@@ -49,6 +49,8 @@ pub enum Leg {
     Reach(Vec<PositionId>),
     /// Take the nearest of these steps, which are sorted by their source.
     Take { steps: Vec<Step>, with_echo: bool },
+    /// Announce the last step again, in this case of its guards.
+    Echo(usize),
 }
 
 pub fn argue(sender: &Sender) -> Doubts {
@@ -57,12 +59,15 @@ pub fn argue(sender: &Sender) -> Doubts {
     let mut classes: Vec<Class> = Vec::new();
     for kind in sender.machine.events.iter().flat_map(|event| sender.kinds(event.id)) {
         for mut class in Class::all_of(sender, kind) {
-            if doubts.errors.len() == ENOUGH || survey.is_spent() {
+            if doubts.errors.len() >= ENOUGH || survey.is_spent() {
                 doubts.errors.push(class.doubt(Vec::new()));
                 doubts.are_all_listed = false;
                 break;
             }
             doubts.errors.extend(survey.visit(&mut class));
+            // The induction takes an echo to be in its event's case.
+            let splits = sender.splits(kind).filter(|_| !class.is_echo);
+            doubts.errors.extend(splits.map(|split| class.doubt(vec![class.take(), Leg::Echo(split.cases[1])])));
             classes.push(class);
         }
         if !doubts.are_all_listed {
