@@ -21,15 +21,13 @@ struct Writer {
     layout: Layout,
     /// The last line of the text, from 1.
     line: usize,
-    /// The line and column just after the previous token, where the author wrote it.
-    end: (usize, usize),
     /// Whether the previous token is the start of something longer, as the `-` of `->` is.
     is_joint: bool,
 }
 
 impl Layout {
     pub fn of(input: TokenStream) -> (String, Self) {
-        let mut writer = Writer { text: String::new(), layout: Self::default(), line: 1, end: (0, 0), is_joint: true };
+        let mut writer = Writer { text: String::new(), layout: Self::default(), line: 1, is_joint: true };
         writer.stream(input, 0);
         (writer.text, writer.layout)
     }
@@ -110,20 +108,33 @@ impl Writer {
 
     /// Returns its offset.
     fn token(&mut self, text: &str, span: proc_macro::Span) -> u32 {
-        let (line, column) = (span.line(), span.column());
-        if line > self.line && (!self.is_joint || self.text.is_empty()) {
-            self.text.extend(std::iter::repeat_n('\n', line - self.line));
-            self.line = line;
-        } else if !self.is_joint && self.end != (line, column) {
-            self.text.push(' ');
+        // Asking rustc where a token stands is slow, so it is asked only where the answer matters.
+        if self.text.is_empty() || !(self.is_joint || matches!(text.as_bytes(), b";")) {
+            let line = span.line();
+            if line > self.line {
+                self.text.push_str(&"\n".repeat(line - self.line));
+                self.line = line;
+            } else if self.stands_apart(text, span, line) {
+                self.text.push(' ');
+            }
         }
         let start = Span::new(self.text.len()..self.text.len()).start;
         self.layout.tokens.push((start, span));
         self.text.push_str(text);
-        if text.ends_with(['"', '#']) {
+        if matches!(text.as_bytes(), [.., b'"' | b'#']) {
             self.line += text.matches('\n').count();
         }
-        (self.end, self.is_joint) = ((line, column + text.chars().count()), false);
+        self.is_joint = false;
         start
+    }
+
+    /// Whether the author left a gap between a token and the previous one.
+    fn stands_apart(&self, text: &str, span: proc_macro::Span, line: usize) -> bool {
+        let Some(&(start, previous)) = self.layout.tokens.last() else { return false };
+        let are_words = matches!((self.text.as_bytes(), text.as_bytes()), ([.., last], [first, ..])
+            if last.is_ascii_alphanumeric() && first.is_ascii_alphanumeric());
+        are_words
+            || previous.column() + self.text[start as usize..].chars().count() != span.column()
+            || previous.line() != line
     }
 }

@@ -18,7 +18,7 @@ use crate::model::StateId;
 /// So many states fit a `u64`, at four bits each.
 const PACKED_STATES: usize = 16;
 /// A FROM set of more states is spelt as briefly as it can be.
-const LISTED_STATES: usize = 16;
+const LISTED_STATES: usize = 32;
 
 pub(super) fn items(cx: &Cx<'_>, has_bulk: bool) -> TokenStream {
     let (from_sets, state_at, is_packed) = (from_sets(cx), state_at(cx), cx.machine.states.len() <= PACKED_STATES);
@@ -166,7 +166,11 @@ pub(super) fn from_sets(cx: &Cx<'_>) -> TokenStream {
             }
             _ => match spelt.entry(set).or_insert_with(|| name.clone()) {
                 same if *same != name => quote!(#same),
-                _ => quote!(&[#(State::#variants),*]),
+                _ => {
+                    let indices: Vec<u8> = set.iter().flat_map(|state| (state.0 as u16).to_le_bytes()).collect();
+                    let (count, indices) = (Literal::usize_unsuffixed(set.len()), Literal::byte_string(&indices));
+                    quote!(&rt::picked::<State, #count>(&State::ALL, #indices))
+                }
             },
         };
         let doc = doc(&format!("The FROM set of `{}`: the states in which a rule can apply it.", event.name));

@@ -17,5 +17,5 @@ pub use serde;
 #[cfg(feature = "alloc")]
 pub use step::add_need;
 pub use step::{Deferred, Refused, Revision, StepError, Stop, displays_as, observe, outcome};
-pub use table::{Transition, code_of, reason_of, run_of, transition_of};
+pub use table::{Transition, code_of, picked, reason_of, run_of, transition_of};
 pub use written::{Claim, Compare, Incomparable, Written};

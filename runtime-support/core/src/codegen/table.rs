@@ -92,3 +92,13 @@ pub const fn transition_of<S: Copy>((to, code): (S, u8)) -> Transition<S> {
 pub const fn run_of<S>(all: &[S], first: usize, count: usize) -> &[S] {
     all.split_at(first).1.split_at(count).0
 }
+
+/// Those of `all` at these indices, of two bytes each. It spells any large FROM set in a few tokens.
+pub const fn picked<S: Copy, const N: usize>(all: &[S], indices: &[u8]) -> [S; N] {
+    let (mut set, mut at) = ([all[0]; N], 0);
+    while at < N {
+        set[at] = all[indices[2 * at] as usize | (indices[2 * at + 1] as usize) << 8];
+        at += 1;
+    }
+    set
+}
