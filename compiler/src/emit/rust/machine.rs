@@ -10,7 +10,7 @@ use super::context::{Cx, doc, docs};
 use super::data::{self, Member};
 use super::derives::Derived;
 use super::expr::Scope;
-use super::handler::{self, Handler};
+use super::handler::Handler;
 use super::signature::{Calls, Takes};
 use super::values::{view, viewed_value};
 use crate::model::{Merge, StateId};
@@ -49,6 +49,11 @@ pub(super) fn items(cx: &Cx<'_>, handlers: &[Handler<'_>]) -> TokenStream {
                 let (from, kind) = (self.state, event.kind());
                 let reason = self.follow_table(kind);
                 self.conclude(kind, rt::outcome(reason, from, self.state, event))
+            }
+
+            #[inline]
+            fn refuse #generics(&mut self, event: Event #event_lifetimes, reason: Reason) -> Outcome #event_lifetimes {
+                self.conclude(event.kind(), Outcome::unchanged(reason, self.state, event))
             }
 
             #[inline]
@@ -264,13 +269,6 @@ pub(super) fn step_signature(cx: &Cx<'_>, calls: Calls) -> TokenStream {
 }
 
 fn step(cx: &Cx<'_>, handlers: &[Handler<'_>], calls: Calls) -> TokenStream {
-    let (signature, looked_up) = (step_signature(cx, calls), cx.takes.ok(quote!(self.look_up(event))));
-    if handlers.iter().all(|handler| handler.is_plain) {
-        return quote!(#signature { #looked_up });
-    }
-    let arms = handlers.iter().filter(|handler| !handler.is_plain).map(|Handler { event, takes, .. }| {
-        handler::arm(cx, event, if calls == Calls::Async && takes.host { "async_" } else { "" }, *takes, calls)
-    });
-    let rest = handlers.iter().any(|handler| handler.is_plain).then(|| quote!(event => #looked_up,));
-    quote!(#signature { match event { #(#arms)* #rest } })
+    let (signature, body) = (step_signature(cx, calls), super::dispatch::body(cx, handlers, calls));
+    quote!(#signature { #body })
 }

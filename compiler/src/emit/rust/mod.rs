@@ -13,6 +13,7 @@ mod decision;
 mod decode;
 mod definition;
 mod derives;
+mod dispatch;
 mod enums;
 mod expr;
 mod handler;
