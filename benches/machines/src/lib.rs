@@ -84,9 +84,9 @@ impl Machine {
 }
 
 /// Writes `OUT_DIR/contenders.rs`: for each shape, a module with `entries()` and one inner module for each library.
-pub fn write_contenders(libraries_for: impl Fn(Shape) -> Vec<Library>) {
+pub fn write_contenders(libraries: &[Library]) {
     let module = |shape: Shape| {
-        let (machine, libraries) = (Machine::new(shape), libraries_for(shape));
+        let machine = Machine::new(shape);
         let modules: String = libraries.iter().map(|library| library.contender(&machine)).collect();
         let entry = |it: &Library| format!("Entry::of::<{}::Contender>({:?}),", it.module(), it.name());
         let entries: String = libraries.iter().map(entry).collect();

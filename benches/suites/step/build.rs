@@ -1,3 +1,3 @@
 fn main() {
-    bench_machines::write_contenders(|_| vec![bench_machines::Library::Fromset]);
+    bench_machines::write_contenders(&[bench_machines::Library::Fromset]);
 }

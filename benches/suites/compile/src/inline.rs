@@ -7,7 +7,7 @@ use bench_machines::{LARGE, Library, Machine, SMALL};
 
 use crate::{Cost, cost, least};
 
-/// fromset comes first. state-machines takes minutes to compile the large machine.
+/// fromset comes first. state-machines is left out, since it is far slower to compile the large machine.
 const LIBRARIES: [Library; 4] = [Library::Fromset, Library::RustFsm, Library::Smlang, Library::Statig];
 const EDITS: usize = 3;
 

@@ -44,7 +44,6 @@ fn main() {
     compare("`step` with payloads, guards and effects", 0.91, &account::WAYS, |(name, run)| (name, run(&requests)));
     compare("`fold`, 11 × 10", 10.0, &entries, |entry| (entry.name, (entry.fold)(&walk)));
     compare("`step_columns`, a million rows", 10.0, &entries, |entry| (entry.name, (entry.rows)(&columns)));
-    println!("\nstate-machines is left out at 1000 × 100, where it takes minutes to compile.");
 }
 
 fn fold(numbers: &[usize]) -> Run {
