@@ -38,7 +38,7 @@ impl Listing {
         if !guards.is_empty() {
             writeln!(
                 self.modules,
-                "impl {module}::Guards for {guards} {{ fn even(&self, n: u32) -> bool {{ n % 2 == 0 }} }}"
+                "impl {module}::Guards for {guards} {{ fn even(&self, n: u32) -> bool {{ n.is_multiple_of(2) }} }}"
             )?;
         }
         Ok(writeln!(self.entries, "crate::Entry::new({label:?}, {text:?}, {module}::Definition::new({guards})),")?)

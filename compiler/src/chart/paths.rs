@@ -13,6 +13,9 @@ use crate::limits::RULES_PER_PAIR;
 use crate::matrix::written_reason;
 use crate::model::{Machine, RuleId, Statement, Trigger, Value};
 
+/// The engine's state between two microsteps, with the fields as far as they are known.
+type Moment = (Vec<u64>, Vec<Option<Value>>);
+
 /// A runaway is endless if this many of its last microsteps met no guard that could have stopped it.
 const UNGUARDED_MICROSTEPS: usize = 16;
 
@@ -49,7 +52,7 @@ struct Trail {
     /// How many guards that read data or the host have been met, and how many rules had fired at the last.
     guards: (usize, usize),
     /// Between microsteps: where the run has been, and with how many guards met and rules fired.
-    visited: HashMap<(Vec<u64>, Vec<Option<Value>>), (usize, usize)>,
+    visited: HashMap<Moment, (usize, usize)>,
 }
 
 impl<'a> Walker<'a> {

@@ -40,7 +40,12 @@ macro_rules! with_int {
             false 8 u8, false 16 u16, false 32 u32, false 64 u64, false _ u128)
     };
     (@ $int:expr, $t:ident, $body:expr, $($signed:literal $bits:tt $rust:ty),*) => {
-        match ($int.signed, $int.bits) { $(($signed, $bits) => { type $t = $rust; $body })* }
+        match ($int.signed, $int.bits) { $(($signed, $bits) => {
+            type $t = $rust;
+            #[allow(clippy::unnecessary_cast, reason = "one of the types is the one that is cast to")]
+            let result = $body;
+            result
+        })* }
     };
 }
 

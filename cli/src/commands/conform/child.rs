@@ -6,6 +6,9 @@ use std::process::{ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
+/// Passes requests to a child and its answers back, on a thread of its own.
+type Serve = fn(Option<ChildStdin>, ChildStdout, Receiver<String>, Sender<Vec<u8>>) -> Option<()>;
+
 /// Bytes in one answer.
 const ANSWER_BYTES: usize = 1 << 20;
 /// How long a program that did its job gets to tidy up, once its stdin is closed.
@@ -72,7 +75,7 @@ impl Child {
     fn start(
         command: &mut Command,
         timeout: Duration,
-        serve: fn(Option<ChildStdin>, ChildStdout, Receiver<String>, Sender<Vec<u8>>) -> Option<()>,
+        serve: Serve,
     ) -> Result<Self, ChildError> {
         let spawned = group::spawn(command.stdout(Stdio::piped()));
         let mut process = spawned.map_err(|error| ChildError::Start(command.get_program().into(), error))?;

@@ -23,6 +23,7 @@ use self::print::Format;
 use crate::input::{ChoiceError, Target};
 use crate::{Error, Exit, output};
 
+/// Fold a file of events into rows, holding early ones and dropping duplicates as `Inbox` would
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]

@@ -115,7 +115,7 @@ fn op(machine: &Machine, step: usize, rng: &mut Rng) -> Op {
         1 => Op::Settle(event.name.clone(), payload, stamp),
         2 => {
             let state = machine.states[rng.usize(..machine.states.len())].name.clone();
-            let set = machine.fields.iter().filter_map(|it| rng.bool().then(|| (it.name.clone(), value(&it.ty, rng))));
+            let set = machine.fields.iter().flat_map(|it| rng.bool().then(|| (it.name.clone(), value(&it.ty, rng))));
             Op::Resync(state, set.collect(), stamp)
         }
         _ => Op::Step(event.name.clone(), payload, stamp),
