@@ -106,11 +106,13 @@ pub fn count(number: usize, noun: &str) -> String {
 }
 
 /// Someone's text on one line, with nothing in it that a terminal would obey.
+#[cfg(feature = "durable")]
 pub fn one_line(text: &str) -> String {
     diagnostic::printable(text).replace('\n', "\\n")
 }
 
 /// Rows in aligned columns, under a header.
+#[cfg(feature = "durable")]
 pub fn columns<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
     let rows: Vec<[String; N]> = [header.map(str::to_owned)]
         .into_iter()

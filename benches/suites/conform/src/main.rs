@@ -51,7 +51,9 @@ fn main() -> Result<()> {
         })?;
         let requests = fs::read_to_string(&log)?.lines().count();
         let mark = if whole.saturating_sub(alone) < GOAL { "met" } else { "MISSED" };
-        println!("| {title} | {requests} | {whole:.0?} | {alone:.0?} | under {GOAL:?} apart from the handler: {mark} |");
+        println!(
+            "| {title} | {requests} | {whole:.0?} | {alone:.0?} | under {GOAL:?} apart from the handler: {mark} |"
+        );
     }
     Ok(())
 }

@@ -63,8 +63,11 @@ async fn fill(store: &Store, plants: usize, schedules: usize) {
 /// The CPU time of this process's threads and of every PostgreSQL process, so run no other server meanwhile.
 fn cpu() -> Duration {
     let entries = |folder: &str| std::fs::read_dir(folder).unwrap().flatten().map(|entry| entry.path());
-    let servers = entries("/proc").filter(|it| std::fs::read_to_string(it.join("comm")).is_ok_and(|name| name.trim() == "postgres"));
-    let nanos = |task: std::path::PathBuf| std::fs::read_to_string(task.join("schedstat")).ok()?.split(' ').next()?.parse::<u64>().ok();
+    let servers = entries("/proc")
+        .filter(|it| std::fs::read_to_string(it.join("comm")).is_ok_and(|name| name.trim() == "postgres"));
+    let nanos = |task: std::path::PathBuf| {
+        std::fs::read_to_string(task.join("schedstat")).ok()?.split(' ').next()?.parse::<u64>().ok()
+    };
     Duration::from_nanos(entries("/proc/self/task").chain(servers).filter_map(nanos).sum())
 }
 
@@ -79,7 +82,10 @@ async fn idle(database: &str, url: &str) {
     let share = cpu().checked_sub(before).expect("no thread ended meanwhile").as_secs_f64() / IDLE.as_secs_f64();
     worker.abort();
     assert_eq!(store.schedules("default").unwrap().list(false).await.unwrap().len(), 100_000);
-    println!("| {database}: an idle worker and its database, 100,000 schedules | {:.2}% of a core | under 1% |", share * 100.0);
+    println!(
+        "| {database}: an idle worker and its database, 100,000 schedules | {:.2}% of a core | under 1% |",
+        share * 100.0
+    );
     store.close().await;
 }
 
@@ -90,7 +96,11 @@ async fn burst(url: &str) {
     fill(&stores[0], DUE, DUE).await;
     clock.advance(HOUR);
     let began = Instant::now();
-    let workers: JoinSet<_> = stores.iter().map(Worker::new).map(|mut worker| async move { worker.run_until_idle().await.unwrap() }).collect();
+    let workers: JoinSet<_> = stores
+        .iter()
+        .map(Worker::new)
+        .map(|mut worker| async move { worker.run_until_idle().await.unwrap() })
+        .collect();
     workers.join_all().await;
     let took = began.elapsed();
 

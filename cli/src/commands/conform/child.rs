@@ -72,11 +72,7 @@ impl Child {
         }
     }
 
-    fn start(
-        command: &mut Command,
-        timeout: Duration,
-        serve: Serve,
-    ) -> Result<Self, ChildError> {
+    fn start(command: &mut Command, timeout: Duration, serve: Serve) -> Result<Self, ChildError> {
         let spawned = group::spawn(command.stdout(Stdio::piped()));
         let mut process = spawned.map_err(|error| ChildError::Start(command.get_program().into(), error))?;
         let (stdin, stdout) = (process.stdin.take(), process.stdout.take());

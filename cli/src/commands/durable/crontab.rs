@@ -10,8 +10,10 @@ use crate::{Error, Exit, input, output};
 
 /// Install or list this account's crontab; `fromset serve` runs its commands
 #[derive(clap::Args)]
-#[command(after_help = "Each line is five cron fields and a shell command. Installing replaces the whole table in one step, \
-and a bad line changes nothing. `fromset sched show crontab:LINE` gives each firing's exit status and output.")]
+#[command(
+    after_help = "Each line is five cron fields and a shell command. Installing replaces the whole table in one step, \
+and a bad line changes nothing. `fromset sched show crontab:LINE` gives each firing's exit status and output."
+)]
 pub struct Args {
     /// The table to install, or - for stdin; an empty one removes it
     #[arg(required_unless_present = "list", conflicts_with = "list")]
@@ -56,7 +58,9 @@ async fn act(schedules: &Schedules, args: &Args) -> Result<Exit, Error> {
     }
     match (args.list, schedules.crontab().await?) {
         (true, Some(text)) if std::io::IsTerminal::is_terminal(&std::io::stdout()) => {
-            output::print(&text.lines().map(|line| output::one_line(&line.replace('\t', " ")) + "\n").collect::<String>())?;
+            output::print(
+                &text.lines().map(|line| output::one_line(&line.replace('\t', " ")) + "\n").collect::<String>(),
+            )?;
         }
         (true, Some(text)) => output::print(&text)?,
         (true, None) => output::say("there is no crontab"),

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use fromset_durable::schedule::{Missed, NewSchedule, Schedules, When};
 use fromset_durable::parse_duration;
+use fromset_durable::schedule::{Missed, NewSchedule, Schedules, When};
 
 use super::caller::{Scope, parse_pid};
 use super::schedule_listing as listing;
@@ -115,7 +115,9 @@ enum AfterDowntime {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("--here needs a process: give --pid Machine/key, or call this from a provider command; to send a text, use --to")]
+#[error(
+    "--here needs a process: give --pid Machine/key, or call this from a provider command; to send a text, use --to"
+)]
 struct NoProcess;
 
 pub async fn run(args: Args) -> Result<Exit, Error> {
@@ -137,7 +139,8 @@ async fn act(schedules: &Schedules, verb: Verb, json: bool) -> Result<Exit, Erro
         Verb::Remove { id } => (schedules.remove(&id).await?, "removed"),
     };
     output::print(&if json { listing::json_line(&schedule)? } else { format!("{}\n", schedule.id) })?;
-    let next = schedule.next.filter(|_| done != "removed").map(|next| format!("; it next fires at {}", schedule.local(next)));
+    let next =
+        schedule.next.filter(|_| done != "removed").map(|next| format!("; it next fires at {}", schedule.local(next)));
     output::say(format_args!("{done} {:?}{}", schedule.name, next.unwrap_or_default()));
     Ok(Exit::Success)
 }

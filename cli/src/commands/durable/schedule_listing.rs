@@ -30,7 +30,10 @@ pub fn list(schedules: &[Schedule], json: bool) -> Result<Exit, Error> {
 
 fn table(schedules: &[Schedule]) -> String {
     let row = |it: &Schedule| {
-        let next = it.next.map_or_else(|| format!("disabled: {}", it.disabled.as_deref().unwrap_or_default()), |next| whole_seconds(it, next));
+        let next = it.next.map_or_else(
+            || format!("disabled: {}", it.disabled.as_deref().unwrap_or_default()),
+            |next| whole_seconds(it, next),
+        );
         let target = match &it.action {
             Action::Here { pid, event, .. } => format!("{event} into {pid}"),
             Action::To { destination, message, .. } => format!("{message:?} to {destination}"),
@@ -49,22 +52,33 @@ fn whole_seconds(schedule: &Schedule, time: fromset::Time) -> String {
 
 pub fn show(schedule: &Schedule, json: bool) -> Result<Exit, Error> {
     let firings = || schedule.firings.iter().map(|firing| describe(schedule, firing)).collect::<String>();
-    output::print(&if json { json_line(schedule)? } else { format!("{}\n{}{ADMITTED}\n", table(std::slice::from_ref(schedule)), firings()) })?;
+    output::print(&if json {
+        json_line(schedule)?
+    } else {
+        format!("{}\n{}{ADMITTED}\n", table(std::slice::from_ref(schedule)), firings())
+    })?;
     Ok(Exit::Success)
 }
 
 fn describe(schedule: &Schedule, firing: &Firing) -> String {
-    let mut text = format!("firing {} for {}: {}", firing.number, whole_seconds(schedule, firing.nominal), firing.status.name());
+    let mut text =
+        format!("firing {} for {}: {}", firing.number, whole_seconds(schedule, firing.nominal), firing.status.name());
     text.extend(firing.forced.then_some(", forced"));
     text.extend(firing.exit_status.filter(|_| firing.detail.is_none()).map(|status| format!(", exit status {status}")));
     text.extend(firing.detail.iter().map(|detail| format!("; {}", output::one_line(detail))));
-    text.extend(firing.output.iter().flat_map(|output| output.lines()).map(|line| format!("\n    {}", output::one_line(line))));
+    text.extend(
+        firing.output.iter().flat_map(|output| output.lines()).map(|line| format!("\n    {}", output::one_line(line))),
+    );
     text + "\n"
 }
 
 pub fn last_firing(schedule: &Schedule, json: bool) -> Result<Exit, Error> {
     let Some(firing) = schedule.firings.last() else { return Ok(Exit::Success) };
-    output::print(&if json { format!("{}\n", json!(firing)) } else { format!("{}{ADMITTED}\n", describe(schedule, firing)) })?;
+    output::print(&if json {
+        format!("{}\n", json!(firing))
+    } else {
+        format!("{}{ADMITTED}\n", describe(schedule, firing))
+    })?;
     Ok(Exit::findings_if(firing.status == Status::Failed))
 }
 

@@ -62,7 +62,9 @@ impl Cron {
         let is_wrong = |&index: &usize| {
             let mut alone = ["*"; 5];
             alone[index] = fields[index];
-            fields[index].contains('@') || fields[index].split(',').any(str::is_empty) || parser.parse(&alone.join(" ")).is_err()
+            fields[index].contains('@')
+                || fields[index].split(',').any(str::is_empty)
+                || parser.parse(&alone.join(" ")).is_err()
         };
         if let Some(index) = (0..fields.len()).find(is_wrong) {
             let (name, range) = FIELDS[index];

@@ -27,7 +27,10 @@ impl Schedules {
         let lines = parse(text, &self.account, &self.timezone, self.store.now())?;
         let wants = Wants::default().row(&Pid::new("fromset crontab", &self.account));
         let input = (self.account.clone(), text.to_owned(), lines);
-        Ok(self.store.write(wants, input, |tx, (account, text, lines)| Box::pin(tx.install(account, text, lines))).await?)
+        Ok(self
+            .store
+            .write(wants, input, |tx, (account, text, lines)| Box::pin(tx.install(account, text, lines)))
+            .await?)
     }
 
     /// The crontab as it was installed, if one was.
@@ -55,7 +58,10 @@ impl Tx<'_> {
         let found = self.sql().await?.fetch(INSTALLED, args![account]).await?;
         let old: Installed = found.first().map(|row| row.json(0)).transpose()?.unwrap_or_default();
         let entries: Vec<_> = lines.iter().map(Schedule::entry).collect();
-        let new = Installed { text: text.to_owned(), lines: entries.iter().map(|it| (it.id.clone(), it.pid.clone())).collect() };
+        let new = Installed {
+            text: text.to_owned(),
+            lines: entries.iter().map(|it| (it.id.clone(), it.pid.clone())).collect(),
+        };
         let sql = "INSERT INTO fromset_crontab (account, body) VALUES ($1, $2)
             ON CONFLICT (account) DO UPDATE SET body = excluded.body";
         self.sql().await?.execute(sql, args![account, &json(&new)]).await?;
@@ -84,7 +90,8 @@ fn parse(text: &str, account: &str, timezone: &str, now: Time) -> Result<Vec<Sch
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
     let mut schedules = Vec::new();
     for (line, number) in text.split(['\n', '\r']).zip(1..) {
-        let read = reader.line(line.trim(), number).map_err(|cause| ScheduleError::Line { number, cause: Box::new(cause) });
+        let read =
+            reader.line(line.trim(), number).map_err(|cause| ScheduleError::Line { number, cause: Box::new(cause) });
         schedules.extend(read?);
     }
     Ok(schedules)
@@ -116,7 +123,8 @@ impl Reader<'_> {
             return Ok(None);
         }
         let fields = if line.starts_with('@') { 1 } else { 5 };
-        let command = (0..fields).fold(line, |rest, _| rest.trim_start_matches(|c: char| !c.is_whitespace()).trim_start());
+        let command =
+            (0..fields).fold(line, |rest, _| rest.trim_start_matches(|c: char| !c.is_whitespace()).trim_start());
         let when = When::Cron(line[..line.len() - command.len()].to_owned());
         let (timing, first) = Timing::new(&when, &self.timezone, self.now)?;
         if command.is_empty() || command.contains('\0') {
@@ -125,7 +133,11 @@ impl Reader<'_> {
         let identity = json(&(self.account, &timing, &self.timezone, command));
         let repeat = *self.seen.entry(identity.clone()).and_modify(|count| *count += 1).or_default();
         // Cron needs `\%`, and here a plain `%` is one too.
-        let action = Action::Command { command: command.replace("\\%", "%"), variables: self.variables.clone(), timeout: self.timeout };
+        let action = Action::Command {
+            command: command.replace("\\%", "%"),
+            variables: self.variables.clone(),
+            timeout: self.timeout,
+        };
         Ok(Some(Schedule {
             id: short_digest(&(identity, repeat), super::ID_DIGITS),
             account: self.account.to_owned(),
@@ -144,7 +156,8 @@ impl Reader<'_> {
 /// `NAME=value`, where the value may be in quotes.
 fn assignment(line: &str) -> Option<(&str, &str)> {
     let (name, value) = line.split_once('=').map(|(name, value)| (name.trim_end(), value.trim_start()))?;
-    let is_name = name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    let is_name =
+        name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     let unquoted = ['"', '\''].into_iter().find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote));
     (is_name && !value.contains('\0')).then(|| (name, unquoted.unwrap_or(value)))
 }

@@ -54,7 +54,16 @@ impl Tx<'_> {
 
     pub(super) fn firing(&self, schedule: &Schedule, nominal: Time, forced: bool) -> Firing {
         let number = schedule.firings.last().map_or(1, |last| last.number + 1);
-        Firing { number, nominal, at: self.now, forced, status: Status::Ok, detail: None, exit_status: None, output: None }
+        Firing {
+            number,
+            nominal,
+            at: self.now,
+            forced,
+            status: Status::Ok,
+            detail: None,
+            exit_status: None,
+            output: None,
+        }
     }
 
     pub(super) async fn fire(&mut self, schedule: &mut Schedule, firing: Firing) -> Result<()> {
@@ -84,7 +93,11 @@ impl Tx<'_> {
                 None
             }
         };
-        schedule.remember(Firing { status: if refusal.is_some() { Status::Failed } else { Status::Ok }, detail: refusal, ..firing });
+        schedule.remember(Firing {
+            status: if refusal.is_some() { Status::Failed } else { Status::Ok },
+            detail: refusal,
+            ..firing
+        });
         Ok(())
     }
 
@@ -99,7 +112,8 @@ impl Tx<'_> {
         // The event may have ended its process, which disabled the stored schedule.
         if self.instance(&command.pid)?.ended {
             let stored = self.schedule(&record::entry_id(&schedule.account, &schedule.id)).await?;
-            schedule.disable(stored.and_then(|stored| stored.disabled).unwrap_or_else(|| "its process ended".to_owned()));
+            schedule
+                .disable(stored.and_then(|stored| stored.disabled).unwrap_or_else(|| "its process ended".to_owned()));
         }
         Ok(match receipt {
             Some(receipt) if receipt.verdict != Verdict::Reject => None,

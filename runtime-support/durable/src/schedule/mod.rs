@@ -71,7 +71,11 @@ impl Store {
 impl Builder {
     /// Lets this store's workers run the commands of crontabs, in this folder. Otherwise those wait for a worker that may.
     /// They get these further variables. Whoever can write to the database can then run commands here.
-    pub fn crontab_shell(mut self, folder: impl Into<PathBuf>, environment: impl IntoIterator<Item = (String, OsString)>) -> Self {
+    pub fn crontab_shell(
+        mut self,
+        folder: impl Into<PathBuf>,
+        environment: impl IntoIterator<Item = (String, OsString)>,
+    ) -> Self {
         self.crontab_shell = Some(Shell { folder: folder.into(), environment: environment.into_iter().collect() });
         self
     }
@@ -79,8 +83,14 @@ impl Builder {
 
 pub(crate) fn topics(store: &Store) -> Vec<Topic> {
     let machines = store.shared.machines.keys().map(String::as_str).chain([""]);
-    let firing = machines.map(|machine| Topic::chore(record::topic(machine), false, |tx, entry| Box::pin(tx.fire_claimed(entry))));
-    let shell = |shell: &Shell| Topic { name: shell::TOPIC.to_owned(), ordered: false, places: 16, handler: Arc::new(shell.clone()) };
+    let firing = machines
+        .map(|machine| Topic::chore(record::topic(machine), false, |tx, entry| Box::pin(tx.fire_claimed(entry))));
+    let shell = |shell: &Shell| Topic {
+        name: shell::TOPIC.to_owned(),
+        ordered: false,
+        places: 16,
+        handler: Arc::new(shell.clone()),
+    };
     firing.chain(store.shared.crontab_shell.as_ref().map(shell)).collect()
 }
 
@@ -112,7 +122,8 @@ impl Schedules {
         };
         let id = short_digest(&(now, &account, &new.name, fastrand::u128(..).to_string()), ID_DIGITS);
         let (name, missed, next) = (new.name, new.missed, Some(first));
-        let schedule = Schedule { id, account, name, timezone, action, missed, next, disabled: None, firings: Vec::new(), timing };
+        let schedule =
+            Schedule { id, account, name, timezone, action, missed, next, disabled: None, firings: Vec::new(), timing };
         self.change(schedule, Change::Add).await
     }
 
@@ -124,7 +135,8 @@ impl Schedules {
         for (name, value) in [("reply_to", &new.reply_to), ("conversation", &new.conversation)] {
             data.extend(value.iter().map(|value| (name.to_owned(), value.as_str().into())));
         }
-        let takes_free_text = |(name, fields): &(String, Vec<String>)| name == FREE_TEXT && fields.iter().any(|it| it == "text");
+        let takes_free_text =
+            |(name, fields): &(String, Vec<String>)| name == FREE_TEXT && fields.iter().any(|it| it == "text");
         let event = match machine.event(&new.message, &data) {
             Err(DecodeError::UnknownEvent(_)) if machine.outline().events.iter().any(takes_free_text) => {
                 data.insert("text".to_owned(), new.message.as_str().into());
@@ -146,7 +158,9 @@ impl Schedules {
         let (prefix, latest) = (record::entry_id(&self.account, ""), i64::MAX - i64::from(!all));
         let rows = self.store.shared.database.scan(sql, args![&prefix, latest]).await?;
         let mut schedules = rows.iter().map(|row| row.json(0)).collect::<Result<Vec<Schedule>>>()?;
-        schedules.sort_by(|a, b| (a.next.is_none(), a.next, &a.name, &a.id).cmp(&(b.next.is_none(), b.next, &b.name, &b.id)));
+        schedules.sort_by(|a, b| {
+            (a.next.is_none(), a.next, &a.name, &a.id).cmp(&(b.next.is_none(), b.next, &b.name, &b.id))
+        });
         Ok(schedules)
     }
 
@@ -155,14 +169,17 @@ impl Schedules {
     /// # Errors
     /// If the account has no such schedule, or several of that name.
     pub async fn get(&self, id: &str) -> Result<Schedule, ScheduleError> {
-        let (sql, entry) = ("SELECT body FROM fromset_outbox WHERE id = $1", record::entry_id(&self.account, &id.replace('\0', "")));
+        let (sql, entry) =
+            ("SELECT body FROM fromset_outbox WHERE id = $1", record::entry_id(&self.account, &id.replace('\0', "")));
         if let Some(row) = self.store.shared.database.read(sql, args![&entry]).await?.first() {
             return Ok(row.json(0)?);
         }
         let all = self.list(true).await?;
         match all.iter().filter(|schedule| schedule.name == id).collect::<Vec<_>>()[..] {
             [only] => Ok(only.clone()),
-            [] => Err(Error::unknown("schedule", id, all.iter().flat_map(|it| [it.id.as_str(), it.name.as_str()])).into()),
+            [] => {
+                Err(Error::unknown("schedule", id, all.iter().flat_map(|it| [it.id.as_str(), it.name.as_str()])).into())
+            }
             _ => Err(ScheduleError::SharedName(id.to_owned())),
         }
     }
@@ -202,7 +219,9 @@ impl Schedules {
 
     async fn change(&self, schedule: Schedule, change: Change) -> Result<Schedule, ScheduleError> {
         let wants = Wants::default().entry(&schedule.entry());
-        self.store.write(wants, (schedule, change), |tx, (schedule, change)| Box::pin(tx.change_schedule(schedule, *change))).await?
+        self.store
+            .write(wants, (schedule, change), |tx, (schedule, change)| Box::pin(tx.change_schedule(schedule, *change)))
+            .await?
     }
 }
 
@@ -228,13 +247,17 @@ impl Tx<'_> {
                 let firing = self.firing(&schedule, self.now, true);
                 self.fire(&mut schedule, firing).await?;
             }
-            Change::Enable if schedule.disabled.is_some() => match (schedule.timing.next_after(self.now, &schedule.timezone), &schedule.timing) {
-                (Some(next), _) => (schedule.next, schedule.disabled) = (Some(next), None),
-                (None, Timing::Once(time)) => return Ok(Err(ScheduleError::Past(*time))),
-                (None, _) => return Ok(Err(ScheduleError::TooFar)),
-            },
+            Change::Enable if schedule.disabled.is_some() => {
+                match (schedule.timing.next_after(self.now, &schedule.timezone), &schedule.timing) {
+                    (Some(next), _) => (schedule.next, schedule.disabled) = (Some(next), None),
+                    (None, Timing::Once(time)) => return Ok(Err(ScheduleError::Past(*time))),
+                    (None, _) => return Ok(Err(ScheduleError::TooFar)),
+                }
+            }
             Change::Disable if schedule.disabled.is_none() => schedule.disable("it was disabled by hand"),
-            Change::Remove if matches!(schedule.action, Action::Command { .. }) => return Ok(Err(ScheduleError::InCrontab)),
+            Change::Remove if matches!(schedule.action, Action::Command { .. }) => {
+                return Ok(Err(ScheduleError::InCrontab));
+            }
             Change::Remove => {
                 self.remove_entry(&entry_id);
                 return Ok(Ok(schedule));

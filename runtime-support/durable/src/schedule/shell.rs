@@ -47,7 +47,8 @@ impl Handler for Shell {
             if entry.was_abandoned() {
                 job.firing.status = Status::Unknown;
             } else if let Err(error) = job.run(&store, &shell).await {
-                (job.firing.status, job.firing.detail) = (Status::Failed, Some(format!("the shell could not be run: {error}")));
+                (job.firing.status, job.firing.detail) =
+                    (Status::Failed, Some(format!("the shell could not be run: {error}")));
             }
             let wants = Wants::default().entry(&entry);
             store.write_until_done(wants, (entry, job), |tx, ended| Box::pin(tx.keep_ending(&ended.0, &ended.1))).await
@@ -60,7 +61,11 @@ impl Job {
         let Action::Command { command: line, variables, timeout } = &self.action else { return Ok(()) };
         let mut command = tokio::process::Command::new(variables.get("SHELL").map_or("/bin/sh", String::as_str));
         // One pipe for both streams keeps their lines in order.
-        command.arg("-c").arg(format!("exec 2>&1; {line}")).current_dir(&shell.folder).envs(shell.environment.iter().cloned());
+        command
+            .arg("-c")
+            .arg(format!("exec 2>&1; {line}"))
+            .current_dir(&shell.folder)
+            .envs(shell.environment.iter().cloned());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         // No process is the caller here, and the server's secrets are not the command's.
         for name in ["FROMSET_PID", "FROMSET_RUN", "FROMSET_HOOK_SECRET", "FROMSET_TOKEN"] {
@@ -100,7 +105,11 @@ impl Tx<'_> {
         self.remove_entry(&claimed.id);
         // Its line may have left the crontab while it ran.
         if let Some(mut schedule) = self.schedule(&record::entry_id(&job.account, &job.schedule)).await? {
-            schedule.firings.iter_mut().filter(|it| it.number == job.firing.number).for_each(|it| it.clone_from(&job.firing));
+            schedule
+                .firings
+                .iter_mut()
+                .filter(|it| it.number == job.firing.number)
+                .for_each(|it| it.clone_from(&job.firing));
             self.put_entry(schedule.entry());
         }
         Ok(())

@@ -43,7 +43,9 @@ impl Timing {
             When::Every(period) => Self::Every { period: *period, from: now },
             When::After(delay) => Self::Once(now.checked_add(*delay).ok_or(ScheduleError::TooFar)?),
             When::At(text) => Self::Once(zone::read_time(text, &zone)?),
-            When::Cron(text) => Cron::parse(text).map(|_| Self::Cron(text.split_whitespace().collect::<Vec<_>>().join(" ")))?,
+            When::Cron(text) => {
+                Cron::parse(text).map(|_| Self::Cron(text.split_whitespace().collect::<Vec<_>>().join(" ")))?
+            }
         };
         match (timing.next_after(now, zone_name), &timing) {
             (Some(first), _) => Ok((timing, first)),
@@ -69,7 +71,9 @@ impl Timing {
 impl fmt::Display for Timing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Every { period, .. } => write!(f, "every {:#}", jiff::SignedDuration::try_from(*period).unwrap_or_default()),
+            Self::Every { period, .. } => {
+                write!(f, "every {:#}", jiff::SignedDuration::try_from(*period).unwrap_or_default())
+            }
             Self::Cron(text) => write!(f, "cron {text}"),
             Self::Once(time) => write!(f, "at {time}"),
         }

@@ -15,7 +15,9 @@ pub(super) fn named(name: &str) -> Result<TimeZone, ScheduleError> {
         let known: Vec<String> = jiff::tz::db().available().map(|zone| zone.to_string()).collect();
         let city = format!("/{}", name.trim().replace(' ', "_").to_lowercase());
         match known.iter().find(|zone| zone.to_lowercase().ends_with(&city)) {
-            Some(meant) => Error::NotFound { kind: "time zone", name: name.to_owned(), meant: Some(meant.clone()) }.into(),
+            Some(meant) => {
+                Error::NotFound { kind: "time zone", name: name.to_owned(), meant: Some(meant.clone()) }.into()
+            }
             None => Error::unknown("time zone", name, known.iter().map(String::as_str)).into(),
         }
     })
@@ -35,7 +37,8 @@ pub(super) fn read_time(text: &str, zone: &TimeZone) -> Result<Time, ScheduleErr
         return Ok(time);
     }
     let local: DateTime = text.trim().parse().map_err(|_| ScheduleError::BadTime(text.to_owned()))?;
-    let unclear = || ScheduleError::ClockChange { time: text.to_owned(), zone: zone.iana_name().unwrap_or(UTC).to_owned() };
+    let unclear =
+        || ScheduleError::ClockChange { time: text.to_owned(), zone: zone.iana_name().unwrap_or(UTC).to_owned() };
     zone.to_ambiguous_timestamp(local).unambiguous().map(time).map_err(|_| unclear())
 }
 
