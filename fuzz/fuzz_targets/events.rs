@@ -1,7 +1,7 @@
 //! `fromset run` takes any bytes as its events. The first byte picks the machine.
 
 #![no_main]
-#![allow(dead_code, reason = "only one command of the binary is included")]
+#![allow(dead_code, unused_imports, reason = "only one command of the binary is included")]
 
 #[path = "../../cli/src/exit.rs"]
 mod exit;
