@@ -1,4 +1,4 @@
-//! Reads other tools' machines. Each reader builds a [`Draft`], and one writer spells that as `.fsm`.
+//! Reads other tools' machines. Each reader builds a `Draft`, and one writer spells that as `.fsm`.
 
 mod condition;
 mod descriptor;

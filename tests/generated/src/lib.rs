@@ -24,3 +24,7 @@ pub mod made_up {
     fromset::include_machine!("random");
     fromset::include_machine!("rings");
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+struct Readme;

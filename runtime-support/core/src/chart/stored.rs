@@ -38,7 +38,7 @@ pub fn read_typed<S: Chart>(row: &StoredRow, standing: Standing<'_>) {
     read(S::PLAN, row, &lookup::<S>, standing);
 }
 
-/// [`write`], for a generated chart.
+/// [`write()`], for a generated chart.
 pub fn write_typed<S: Chart>(standing: &Standing<'_>, row: &mut StoredRow) {
     write(S::PLAN, standing, &name::<S>, row);
 }
