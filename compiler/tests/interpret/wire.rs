@@ -160,6 +160,21 @@ fn cloudevents_in_both_modes() {
 }
 
 #[test]
+fn a_structured_cloud_event_may_repeat_its_attributes_as_headers() {
+    let machine = machine(r#"envelope cloudevents; event Made(n: u8) as "made";"#);
+    let headers = [("Content-Type", "Application/CloudEvents+json; charset=utf-8"), ("ce-type", "made")];
+    let body = json!({"type": "made", "id": "1", "source": "/s", "data": {"n": 2}});
+    assert_eq!(decode(&machine, &headers, body), r#"Made /s 1 -1 {"n":2}"#);
+}
+
+#[test]
+fn a_cloud_event_s_header_may_be_quoted() {
+    let machine = machine(r#"envelope cloudevents; event Made as "made";"#);
+    let headers = [("ce-type", r#""made""#), ("ce-subject", r#""a \"b\" %25""#)];
+    assert_eq!(decode(&machine, &headers, "{}"), r#"Made a "b" % - -1 {}"#);
+}
+
+#[test]
 fn names_that_clash_and_stamps_that_a_sender_lacks_are_errors() {
     let cases = [
         (r#"event X as "a", Y as "a";"#, Some("no payload can tell `Y` from `X`")),

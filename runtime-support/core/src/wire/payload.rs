@@ -88,7 +88,7 @@ impl<'a> Payload<'a> {
             }
             Root::Header(name) => self.source.header(name).map(|value| Found::text(value.into())),
             Root::CloudAttribute(name) if name != "data" && self.is_binary_cloud_event() => {
-                self.source.header(&format!("ce-{name}")).map(|value| Found::text(percent_decode(value)))
+                self.source.header(&format!("ce-{name}")).map(|value| Found::text(attribute_value(value)))
             }
             Root::Data => self.in_data(&place.path, None),
             _ => self.under(place, &[], None),
@@ -122,8 +122,12 @@ impl<'a> Payload<'a> {
         }
     }
 
+    /// A structured event may repeat its attributes as headers, so the media type has the last word.
     fn is_binary_cloud_event(&self) -> bool {
-        self.source.header("ce-type").is_some()
+        const STRUCTURED: &str = "application/cloudevents";
+        let is_structured =
+            |kind: &str| kind.get(..STRUCTURED.len()).is_some_and(|it| it.eq_ignore_ascii_case(STRUCTURED));
+        self.source.header("ce-type").is_some() && !self.source.header("content-type").is_some_and(is_structured)
     }
 
     /// A place as an error names it: by its whole path from the body.
@@ -138,6 +142,22 @@ impl<'a> Payload<'a> {
         };
         Path(&start, &place.path).to_string()
     }
+}
+
+/// A `ce-` header's value, which may be quoted as well as percent-encoded.
+fn attribute_value(header: &str) -> Cow<'_, str> {
+    if !header.contains('"') {
+        return percent_decode(header);
+    }
+    let (mut text, mut letters, mut is_quoted) = (String::new(), header.chars(), false);
+    while let Some(letter) = letters.next() {
+        match letter {
+            '"' => is_quoted = !is_quoted,
+            '\\' if is_quoted => text.extend(letters.next()),
+            _ => text.push(letter),
+        }
+    }
+    Cow::Owned(percent_decode(&text).into_owned())
 }
 
 fn percent_decode(value: &str) -> Cow<'_, str> {
