@@ -166,8 +166,8 @@ impl Parts {
             Some(Preset::Github) => [
                 header("X-GitHub-Event"),
                 header("X-GitHub-Delivery"),
-                object(&["id"]),
-                object(&["updated_at", "completed_at", "started_at", "created_at"]),
+                object(&["id", "node_id", "ghsa_id"]),
+                object(&["updated_at", "completed_at", "started_at", "submitted_at", "created_at"]),
                 Vec::new(),
                 vec![Spot::GithubObject(None)],
             ],

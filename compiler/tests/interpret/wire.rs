@@ -126,6 +126,24 @@ fn github_by_action_or_by_when() {
 }
 
 #[test]
+fn github_objects_with_other_names_keys_and_times() {
+    let machine = machine(r#"envelope github; event Any as "*";"#);
+    let cases = [
+        ("branch_protection_rule", json!({"rule": {"id": 1, "updated_at": 9}}), "Any 1 - 9 {}"),
+        ("deploy_key", json!({"key": {"id": 2, "created_at": 9}}), "Any 2 - 9 {}"),
+        ("fork", json!({"forkee": {"id": 3, "node_id": "n"}}), "Any 3 - -1 {}"),
+        ("pull_request_review", json!({"review": {"id": 4, "submitted_at": 9}}), "Any 4 - 9 {}"),
+        ("pull_request_review_thread", json!({"thread": {"node_id": "n"}}), "Any n - -1 {}"),
+        ("security_advisory", json!({"security_advisory": {"ghsa_id": "g"}}), "Any g - -1 {}"),
+        // An alert's number is unique only in its repository.
+        ("dependabot_alert", json!({"alert": {"number": 5}}), "`alert.id` is missing"),
+    ];
+    for (name, body, expected) in cases {
+        assert_eq!(decode(&machine, &[("X-GitHub-Event", name)], body), expected, "{name}");
+    }
+}
+
+#[test]
 fn twilio_converts_a_forms_strings() {
     let machine = machine(
         r#"envelope twilio;

@@ -226,6 +226,9 @@ fn read_stamp<'a>(route: &Route, envelope: &'a Envelope, payload: &'a Payload<'a
 #[must_use]
 pub fn github_object(event: &str) -> &str {
     match event {
+        "branch_protection_rule" => "rule",
+        "deploy_key" => "key",
+        "fork" => "forkee",
         "issues" => "issue",
         "sub_issues" => "sub_issue",
         "pull_request_review" => "review",
