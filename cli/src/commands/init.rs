@@ -21,6 +21,7 @@ const TEMPLATES: &[Template] = templates! {
     "invoice" "a Stripe invoice",
     "subscription" "a Stripe subscription, as snapshots",
     "payment" "a Stripe payment, with its dispute",
+    "dispute" "a Stripe dispute, in a row of its own",
     "refund" "a Stripe refund",
     "workflow_job" "a GitHub Actions job",
     "message" "a Twilio message",

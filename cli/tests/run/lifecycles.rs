@@ -8,7 +8,7 @@ const ROWS: usize = 60;
 
 #[test]
 fn every_lifecycle_passes_the_proof_without_a_warning() {
-    for name in ["invoice", "subscription", "payment", "refund", "workflow_job", "message", "email"] {
+    for name in ["invoice", "subscription", "payment", "dispute", "refund", "workflow_job", "message", "email"] {
         let checked = sandbox().pipe(example(name), ["check", "-", "--format", "json", "--deny", "warnings"]).success();
         let proof = &serde_json::from_str::<Value>(&checked).unwrap()["machines"][0]["proof"];
         assert_eq!(proof, "proved", "{name}");
@@ -91,6 +91,25 @@ fn a_dispute_that_arrives_first_places_its_hold_at_once() {
 }
 
 #[test]
+fn a_dispute_without_a_payment_intent_is_not_the_payment_s() {
+    let event = stripe(0, "charge.dispute.created", json!({"payment_intent": null, "amount": 9, "reason": "general"}));
+    let ran = run(&example("payment"), event.to_string(), &[]);
+    assert!(ran.code == 0 && ran.stderr.contains("1 event of an unknown type skipped"), "{}", ran.stderr);
+}
+
+#[test]
+fn a_lost_dispute_can_still_be_won() {
+    let saw = |second, kind: &str, status: &str| {
+        stripe(second, &format!("charge.dispute.{kind}"), json!({"charge": "ch_1", "amount": 900, "status": status}))
+    };
+    let history = [saw(0, "created", "needs_response"), saw(50, "closed", "lost"), saw(90, "funds_reinstated", "won")];
+    converges("dispute", &history, json!({"state": "Won", "data": {"charge": "ch_1"}}));
+    let in_order = history.map(|event| event.to_string()).join("\n");
+    let rows = lines(&run(&example("dispute"), in_order, &["--strict"]).success());
+    assert_eq!(rows[0]["effects"], json!(["PlaceHold", "WriteOff", "Recover"]));
+}
+
+#[test]
 fn a_refund_can_fail_after_it_succeeded() {
     let history = [
         stripe(0, "refund.created", json!({"status": "pending", "amount": 400})),
@@ -127,7 +146,7 @@ fn a_message_ends_undelivered_from_json_and_from_forms() {
     let fields = |status| json!({"MessageSid": "KEY", "MessageStatus": status, "ErrorCode": "30003"});
     let form =
         |status| json!({"headers": {}, "body": format!("MessageSid=KEY&MessageStatus={status}&ErrorCode=30003")});
-    let statuses = ["queued", "sent", "undelivered"];
+    let statuses = ["queued", "sent", "partially_delivered", "undelivered"];
     for history in [statuses.map(fields), statuses.map(form)] {
         converges("message", &history, json!({"state": "undelivered", "data": {"error_code": 30003}}));
     }
@@ -143,4 +162,24 @@ fn an_email_bounces_after_its_delivery() {
     ];
     let data = json!({"delivered_at": "2026-03-01T10:00:02.133Z"});
     converges("email", &history, json!({"state": "Bounced", "data": data, "effects": ["Suppress"]}));
+}
+
+#[test]
+fn an_out_of_office_reply_hides_neither_the_delivery_nor_a_complaint() {
+    let mail = json!({"messageId": "KEY"});
+    let history = [
+        json!({"notificationType": "Delivery", "mail": mail, "delivery": {"timestamp": "2026-03-01T10:00:02Z"}}),
+        json!({"notificationType": "Bounce", "mail": mail, "bounce": {"bounceType": "Transient"}}),
+        json!({"notificationType": "Complaint", "mail": mail, "complaint": {}}),
+    ];
+    converges("email", &history[..2], json!({"state": "Delivered", "data": {"soft_bounced": true}}));
+    converges("email", &history, json!({"state": "Complained", "effects": ["Suppress"]}));
+}
+
+#[test]
+fn a_report_that_an_email_is_not_spam_suppresses_nothing() {
+    let complaint = json!({"complaintFeedbackType": "not-spam"});
+    let event = json!({"eventType": "Complaint", "mail": {"messageId": "m"}, "complaint": complaint});
+    let ran = run(&example("email"), event.to_string(), &[]);
+    assert!(ran.code == 0 && ran.stderr.contains("1 event of an unknown type skipped"), "{}", ran.stderr);
 }

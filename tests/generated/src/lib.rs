@@ -9,6 +9,7 @@ fromset::include_machine!("features");
 
 /// The lifecycles among the examples.
 pub mod lifecycles {
+    fromset::include_machine!("dispute");
     fromset::include_machine!("email");
     fromset::include_machine!("message");
     fromset::include_machine!("payment");
