@@ -6,6 +6,7 @@ mod account;
 mod end;
 mod list;
 mod message;
+mod receive;
 mod statements;
 mod verbs;
 

@@ -99,6 +99,7 @@ impl Builder {
             metrics: Default::default(),
             subscribers: Default::default(),
             outbox_changed: Default::default(),
+            postbox: Default::default(),
         };
         shared.complete_accounts()?;
         let shared = Arc::new(shared);

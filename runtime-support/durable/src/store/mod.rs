@@ -46,6 +46,7 @@ pub(crate) struct Shared {
     pub subscribers: subscription::Subscribers,
     /// Tells this process's workers that the outbox has changed. Other processes find out by polling.
     pub outbox_changed: tokio::sync::watch::Sender<()>,
+    pub postbox: crate::worker::Postbox,
 }
 
 impl Shared {
@@ -72,10 +73,11 @@ impl Shared {
         self.providers.contains_key(topic) || !crate::outbox::topic::is_run(topic)
     }
 
-    pub fn announce(&self, news: &News) {
+    pub fn announce(&self, news: News) {
         self.metrics.count_log(&news.log);
         self.subscribers.announce(news.log.iter().map(|(pid, entry)| (pid, entry.seq)));
-        if news.topics.iter().any(|topic| self.serves(topic)) {
+        let mut ours = news.messages.into_iter().filter(|message| self.machines.contains_key(message.pid.machine()));
+        if !ours.all(|message| self.postbox.offer(message)) || news.topics.iter().any(|topic| self.serves(topic)) {
             self.outbox_changed.send_replace(());
         }
     }

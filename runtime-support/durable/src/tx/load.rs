@@ -6,7 +6,7 @@ use fromset::Pid;
 
 use super::{Instance, Kept, Slot, Tx};
 use crate::Result;
-use crate::db::{args, json};
+use crate::db::{Fetched, args, json};
 use crate::limits::check_name;
 use crate::outbox::{Entry, entry_columns};
 
@@ -53,6 +53,8 @@ const ENTRIES: &str = concat!(
     entry_columns!(),
     " FROM fromset_outbox WHERE id IN {SELECT value FROM LIST($1)} ORDER BY id FOR UPDATE"
 );
+const EARLIER: &str = "SELECT id FROM fromset_outbox WHERE lane = $1 AND place < $2 LIMIT $3";
+const LOOK_BACK: usize = 32;
 
 impl Tx<'_> {
     /// Locks and reads, waiting for any row that another transaction holds.
@@ -120,6 +122,25 @@ impl Tx<'_> {
             self.load(&[&Wants::default().row(pid)]).await?;
         }
         Ok(self.instance(pid).ok())
+    }
+
+    /// Locks a row unless another transaction holds it, and gives whether it is ours now.
+    pub async fn try_lock(&mut self, pid: &Pid) -> Result<bool> {
+        let is_ours = self.slots.contains_key(pid) || self.conn.try_lock(&[pid]).await?.is_empty();
+        if is_ours {
+            self.read(&[&Wants::default().row(pid)]).await?;
+        }
+        Ok(is_ours)
+    }
+
+    /// Whether nothing comes before an entry in its lane. A long queue may give a false no.
+    pub async fn leads_its_lane(&mut self, entry: &Entry) -> Result<bool> {
+        if self.entries.values().flatten().any(|other| other.lane == entry.lane && other.place < entry.place) {
+            return Ok(false);
+        }
+        let earlier = self.conn.fetch(EARLIER, args![&entry.lane, entry.place, LOOK_BACK as u64]).await?;
+        let is_removed = |row: &Fetched| row.text(0).is_ok_and(|id| matches!(self.entries.get(id), Some(None)));
+        Ok(earlier.len() < LOOK_BACK && earlier.iter().all(is_removed))
     }
 
     pub async fn receipt(&mut self, pid: &Pid, id: &str) -> Result<Option<&Kept>> {

@@ -13,10 +13,12 @@ use fromset::{Pid, Time};
 pub(crate) use self::instance::{Instance, Kept, Parked, Slot};
 pub(crate) use self::load::Wants;
 pub(crate) use self::writer::{Work, Writer};
+use crate::clock::millis;
 use crate::db::Conn;
 use crate::log::{Emitted, Happened, LogEntry};
 use crate::outbox::Entry;
 use crate::store::Shared;
+use crate::worker::POLL;
 use crate::{DeadLetter, Error, Result};
 
 pub(crate) struct Tx<'c> {
@@ -50,6 +52,8 @@ pub(crate) struct News {
     pub log: Vec<(Pid, LogEntry)>,
     /// The topics that got an entry, or whose entry changed.
     pub topics: BTreeSet<String>,
+    /// The messages that are due at once. Their topics are not listed.
+    pub messages: Vec<Entry>,
 }
 
 impl<'c> Tx<'c> {
@@ -158,6 +162,27 @@ impl<'c> Tx<'c> {
     pub fn put_entry(&mut self, entry: Entry) {
         self.news.topics.insert(entry.topic.clone());
         self.set_entry(entry.id.clone(), Some(entry));
+    }
+
+    /// Adds a message to the outbox.
+    pub fn put_message(&mut self, message: Entry) {
+        match message.due.saturating_sub(millis(self.now)) {
+            ..=0 => self.news.messages.push(message.clone()),
+            ahead if ahead <= POLL.as_millis() as i64 => _ = self.news.topics.insert(message.topic.clone()),
+            // Such as a call's timeout, which no worker need be woken for.
+            _ => {}
+        }
+        self.set_entry(message.id.clone(), Some(message));
+    }
+
+    /// The latest message that this transaction has posted and not yet delivered.
+    pub fn last_message(&self) -> Option<&Entry> {
+        self.news.messages.last()
+    }
+
+    /// Has the latest message go unannounced, since this transaction delivers it.
+    pub fn keep_last_message(&mut self) {
+        self.news.messages.pop();
     }
 
     pub fn remove_entry(&mut self, id: &str) {

@@ -181,7 +181,7 @@ impl Committer {
         }
         let news = tx.finish().await?;
         transaction.commit().await?;
-        self.shared.announce(&news);
+        self.shared.announce(news);
         Ok(())
     }
 

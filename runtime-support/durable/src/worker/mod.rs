@@ -1,5 +1,6 @@
 //! The loop that empties the outbox.
 
+mod courier;
 mod leases;
 mod topics;
 
@@ -11,6 +12,7 @@ use tokio::sync::watch;
 use tokio::task::{self, JoinSet};
 use tokio::time::{Instant, sleep, timeout};
 
+pub(crate) use self::courier::Postbox;
 use self::leases::Claim;
 pub(crate) use self::topics::{Handler, Notice, Topic};
 use crate::clock::{after, millis};
@@ -76,8 +78,9 @@ impl Worker {
     /// Works until `shutdown` completes. Then it takes nothing new, and gives what it holds `grace` to finish.
     /// It outlasts any failure of the database.
     pub async fn run(mut self, shutdown: impl Future<Output = ()>, grace: Duration) -> Report {
-        let mut sweeper = JoinSet::new();
-        sweeper.spawn(sweep(self.store.clone()));
+        let mut errands = JoinSet::new();
+        errands.spawn(sweep(self.store.clone()));
+        errands.spawn(courier::run(self.store.clone()));
         let (mut changed, mut failing) = (self.store.shared.outbox_changed.subscribe(), false);
         let mut shutdown = std::pin::pin!(shutdown);
         // A claim is never cancelled half-way, or it would hold entries that nobody works on.
@@ -97,7 +100,7 @@ impl Worker {
                 _ = changed.changed(), if !failing => {}
             }
         }
-        drop(sweeper);
+        drop(errands);
         self.drain(grace).await
     }
 
