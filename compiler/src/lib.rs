@@ -15,6 +15,7 @@ pub mod build;
 #[doc(hidden)]
 pub mod chart;
 mod check;
+mod components;
 #[doc(hidden)]
 pub mod diagnostic;
 #[doc(hidden)]

@@ -2,10 +2,8 @@
 
 use std::collections::VecDeque;
 
-use petgraph::graph::{DiGraph, NodeIndex};
-use petgraph::visit::EdgeRef;
-
 use super::{PositionId, Written};
+use crate::components::components;
 use crate::model::{EventId, Machine};
 
 /// A set of positions.
@@ -40,7 +38,8 @@ pub struct Step {
 /// The moves between positions. Of several between the same two, it keeps one, and it has no self-loops.
 #[derive(Debug)]
 pub struct Graph {
-    moves: DiGraph<(), Option<EventId>>,
+    /// Out of each position, in the order of their targets.
+    moves: Vec<Vec<Step>>,
     all: Components,
     /// Without the moves of commands, timers and `needs`, if there are any.
     jumpable: Option<Components>,
@@ -63,27 +62,22 @@ impl Graph {
         });
         edges.dedup_by_key(|&mut (from, to, ..)| (from, to));
 
-        let graph_of = |keep_barriers: bool| {
-            let mut graph = DiGraph::with_capacity(written.positions.len(), edges.len());
-            for _ in &written.positions {
-                graph.add_node(());
+        let components_of = |keep_barriers: bool| {
+            let mut targets = vec![Vec::new(); written.positions.len()];
+            for &(from, to, ..) in edges.iter().filter(|edge| keep_barriers || !edge.2) {
+                targets[from.index()].push(to.0);
             }
-            // petgraph lists a node's edges last first, and paths should prefer what the source names first.
-            for &(from, to, _, event) in edges.iter().rev().filter(|edge| keep_barriers || !edge.2) {
-                graph.add_edge(node(from), node(to), event);
-            }
-            graph
+            Components::new(&targets)
         };
-        let moves = graph_of(true);
-        let jumpable = edges.iter().any(|edge| edge.2).then(|| Components::new(&graph_of(false)));
-        Self { all: Components::new(&moves), jumpable, moves }
+        let mut moves = vec![Vec::new(); written.positions.len()];
+        edges.iter().for_each(|&(from, to, _, event)| moves[from.index()].push(Step { event, to }));
+        let jumpable = edges.iter().any(|edge| edge.2).then(|| components_of(false));
+        Self { moves, all: components_of(true), jumpable }
     }
 
     /// The moves out of a position.
     pub fn steps_from(&self, from: PositionId) -> impl Iterator<Item = Step> {
-        self.moves
-            .edges(node(from))
-            .map(|edge| Step { event: *edge.weight(), to: PositionId::new(edge.target().index()) })
+        self.moves[from.index()].iter().copied()
     }
 
     /// What `sources` reach in zero or more steps.
@@ -120,7 +114,7 @@ impl Graph {
     ) -> Option<(PositionId, Vec<Step>)> {
         let mut seen = PositionSet::default();
         let mut queue: VecDeque<_> = sources.iter().copied().filter(|&source| seen.insert(source)).collect();
-        let mut came_by = vec![None; self.moves.node_count()];
+        let mut came_by = vec![None; self.moves.len()];
         let mut at = loop {
             let at = queue.pop_front()?;
             if is_goal(at) {
@@ -141,10 +135,6 @@ impl Graph {
     }
 }
 
-fn node(position: PositionId) -> NodeIndex {
-    NodeIndex::new(position.index())
-}
-
 /// The graph with each cycle shrunk to a point, so that a search costs little however dense the cycles are.
 #[derive(Debug)]
 struct Components {
@@ -154,18 +144,16 @@ struct Components {
 }
 
 impl Components {
-    fn new(graph: &DiGraph<(), Option<EventId>>) -> Self {
-        // Of petgraph's two algorithms, this is the one that does not recurse.
-        let components = petgraph::algo::kosaraju_scc(graph);
-        let mut component_of = vec![0; graph.node_count()];
-        for (index, members) in components.iter().enumerate() {
-            members.iter().for_each(|member| component_of[member.index()] = index as u32);
+    fn new(targets: &[Vec<u32>]) -> Self {
+        let components = components(targets);
+        let mut component_of = vec![0; targets.len()];
+        for (index, members) in (0..).zip(&components) {
+            members.iter().for_each(|&member| component_of[member as usize] = index);
         }
         let (mut successors, mut predecessors) =
             (vec![Vec::new(); components.len()], vec![Vec::new(); components.len()]);
-        for edge in graph.raw_edges() {
-            let (from, to) = (component_of[edge.source().index()], component_of[edge.target().index()]);
-            if from != to {
+        for (&from, targets) in component_of.iter().zip(targets) {
+            for to in targets.iter().map(|&target| component_of[target as usize]).filter(|&to| to != from) {
                 successors[from as usize].push(to);
                 predecessors[to as usize].push(from);
             }

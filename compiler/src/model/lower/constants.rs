@@ -1,10 +1,9 @@
 //! `const`s, which may use one another in any order.
 
-use petgraph::graph::{DiGraph, NodeIndex};
-
 use super::Declared;
 use super::expr::{Checker, Site};
 use super::scope::Reporter;
+use crate::components::components;
 use crate::model::{Const, ConstId, Type, Value};
 use crate::syntax::tree;
 
@@ -29,10 +28,7 @@ pub(super) fn declare<'a>(
         }
     }
 
-    let mut uses = DiGraph::<(), ()>::new();
-    for _ in &written {
-        uses.add_node(());
-    }
+    let mut uses = vec![Vec::new(); written.len()];
     for (index, constant) in written.iter().enumerate() {
         let mut pending = vec![&constant.value];
         while let Some(expr) = pending.pop() {
@@ -40,15 +36,15 @@ pub(super) fn declare<'a>(
             if let tree::ExprKind::Name(name) = &expr.kind
                 && let Some(used) = declared.names.consts.get(name.text)
             {
-                uses.add_edge(NodeIndex::new(index), NodeIndex::new(used.index()), ());
+                uses[index].push(used.index() as u32);
             }
         }
     }
 
     // A component comes after all those that it uses.
-    for component in petgraph::algo::kosaraju_scc(&uses) {
-        let is_cycle = component.len() > 1 || uses.contains_edge(component[0], component[0]);
-        for index in component.into_iter().map(NodeIndex::index) {
+    for component in components(&uses) {
+        let is_cycle = component.len() > 1 || uses[component[0] as usize].contains(&component[0]);
+        for index in component.into_iter().map(|index| index as usize) {
             let Const { span, ty, name, .. } = declared.machine.consts[index].clone();
             if is_cycle {
                 reporter.misplaced(
