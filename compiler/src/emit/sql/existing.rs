@@ -12,6 +12,9 @@ use super::{Dialect, Statement, Target};
 use crate::diagnostic::Report;
 use crate::model::Event;
 
+/// The space keeps it from hiding the user's table.
+const DECIDED: &str = "\"the decision\"";
+
 pub fn schema(target: &Target<'_>, alter: bool) -> String {
     let Target { layout, dialect, .. } = target;
     let table = quoted(&layout.table);
@@ -27,14 +30,15 @@ pub fn schema(target: &Target<'_>, alter: bool) -> String {
 
     let (view, key) = (view_name(target), layout.name(KEY));
     let columns = view_columns(target, STATE..layout.columns.len());
-    let assignments = lines(2, (STATE..layout.columns.len()).map(|it| assignment(target, it, "NEW")));
+    let assignments =
+        lines(2, (STATE..layout.columns.len()).map(|it| format!("{} = NEW.{}", layout.name(it), new_name(target, it))));
     let not_unique = dialect.string(&format!("several rows of {table} have this {key}"));
     format!(
         "{added}DROP VIEW IF EXISTS {view};\n\
          CREATE VIEW {view} (\"key\", {}) AS\n  SELECT NULL{} WHERE FALSE;\n\
-         CREATE TRIGGER {view} INSTEAD OF INSERT ON {view} WHEN NEW.\"writes\" BEGIN\n  \
-           UPDATE {table} SET{assignments}\n  WHERE {key} = NEW.\"key\";\n  \
-           SELECT RAISE(ABORT, {not_unique}) WHERE changes() > 1;\n\
+         CREATE TRIGGER {view} INSTEAD OF INSERT ON {view} BEGIN\n  \
+           SELECT RAISE(ABORT, {not_unique}) WHERE (SELECT count(*) FROM {table} WHERE {key} = NEW.\"key\") > 1;\n  \
+           UPDATE {table} SET{assignments}\n  WHERE NEW.\"writes\" AND {key} = NEW.\"key\";\n\
          END;\n",
         commas(&columns),
         ", NULL".repeat(columns.len()),
@@ -42,30 +46,46 @@ pub fn schema(target: &Target<'_>, alter: bool) -> String {
 }
 
 pub fn statement(target: &Target<'_>, event: &Event, report: &mut Report) -> Statement {
-    let Target { layout, dialect, .. } = target;
-    let (table, key, results) = (quoted(&layout.table), layout.name(KEY), commas(RESULTS.map(quoted)));
+    let key = target.layout.name(KEY);
     let plan = Writer::new(target, event, report).on_stored_row(atom!("r.{key}").nullable(true).is_null());
-    let sql = if *dialect == Dialect::Sqlite {
-        let (columns, row) = (STATE..layout.columns.len(), format!("{table} AS r ON r.{key} = ?1"));
-        let decision = decision(target, &plan, columns.collect(), &row, 0);
-        format!("INSERT INTO {}\nSELECT\n  ?1 AS \"key\",{decision}\nRETURNING {results}", view_name(target))
-    } else {
-        let written: Vec<ColumnId> = plan.written().into_iter().collect();
-        let assignments = lines(2, written.iter().map(|&column| assignment(target, column, "decided")));
-        // As a scalar, `writes` is an error if the key is not unique.
-        let update = format!(
-            ", updated AS (\n  UPDATE {table} AS r SET{assignments}\n  \
-             FROM decided WHERE r.{key} = $1 AND (SELECT \"writes\" FROM decided)\n)"
-        );
-        format!(
-            "WITH locked AS (\n  SELECT {} FROM {table} WHERE {key} = $1 FOR NO KEY UPDATE\n\
-             ), decided AS (\n  SELECT{}\n){}\nSELECT {results} FROM decided",
-            commas((0..layout.columns.len()).map(|column| layout.name(column))),
-            decision(target, &plan, written.clone(), "locked AS r ON TRUE", 1),
-            if written.is_empty() { "" } else { &update },
-        )
-    };
+    let sql =
+        if target.dialect == Dialect::Sqlite { through_view(target, &plan) } else { lock_then_update(target, &plan) };
     Statement { event: event.id, sql, params: plan.params.names() }
+}
+
+fn through_view(target: &Target<'_>, plan: &Plan<'_>) -> String {
+    let layout = &target.layout;
+    // Without the plus, SQLite's planner looks at the key, and so prepares the statement again whenever it is bound.
+    let row = format!("{} AS r ON r.{} = +?1", quoted(&layout.table), layout.name(KEY));
+    let columns = STATE..layout.columns.len();
+    let decision = decision(target, plan, columns.clone().collect(), &row, 1);
+    // To insert the SELECT would take a second temporary table, which costs more than deciding once for each column.
+    let values = lines(1, view_columns(target, columns).iter().map(|name| format!("(SELECT {name} FROM {DECIDED})")));
+    format!(
+        "WITH {DECIDED} AS NOT MATERIALIZED (\n  SELECT{decision}\n)\nINSERT INTO {} VALUES (\n  ?1,{values}\n)\nRETURNING {}",
+        view_name(target),
+        commas(RESULTS.map(quoted))
+    )
+}
+
+fn lock_then_update(target: &Target<'_>, plan: &Plan<'_>) -> String {
+    let layout = &target.layout;
+    let (table, key, written) = (quoted(&layout.table), layout.name(KEY), Vec::from_iter(plan.written()));
+    let read = commas((0..layout.columns.len()).map(|column| layout.name(column)));
+    let row = format!("(SELECT {read} FROM {table} WHERE {key} = $1 FOR NO KEY UPDATE) AS r ON TRUE");
+    // As a scalar, `writes` is an error if the key is not unique.
+    let update = format!(
+        ", updated AS (\n  UPDATE {table} SET ({}) = (SELECT {} FROM {DECIDED})\n  \
+         WHERE {key} = $1 AND (SELECT \"writes\" FROM {DECIDED})\n)",
+        commas(written.iter().map(|&column| layout.name(column))),
+        commas(written.iter().map(|&column| new_name(target, column))),
+    );
+    format!(
+        "WITH {DECIDED} AS (\n  SELECT{}\n){}\nSELECT {} FROM {DECIDED}",
+        decision(target, plan, written.clone(), &row, 1),
+        if written.is_empty() { "" } else { &update },
+        commas(RESULTS.map(quoted))
+    )
 }
 
 /// What follows `SELECT` in a query for the results and the new values of `columns`. It has a row even if `r` has none.
@@ -103,8 +123,4 @@ fn view_columns(target: &Target<'_>, columns: impl Iterator<Item = ColumnId>) ->
 
 fn new_name(target: &Target<'_>, column: ColumnId) -> String {
     quoted(&format!("new.{}", target.layout.columns[column].name))
-}
-
-fn assignment(target: &Target<'_>, column: ColumnId, from: &str) -> String {
-    format!("{} = {from}.{}", target.layout.name(column), new_name(target, column))
 }

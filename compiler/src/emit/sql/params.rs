@@ -122,14 +122,23 @@ pub fn checked(dialect: Dialect, given: &Sql, ty: &Type, name: &str, is_required
         (Dialect::Postgres, _) => atom!("{given}::{}", dialect.column_type(ty)),
     };
     let given = given.nullable(true);
-    let value = if dialect == Dialect::Postgres { from_postgres(&given, ty) } else { from_sqlite(&given, ty) };
     let expected = match ty {
         Type::Time => "RFC 3339 or Unix seconds".to_owned(),
         Type::Duration => "a number of seconds".to_owned(),
         Type::Opaque(_) => "JSON".to_owned(),
         _ => ty.to_string(),
     };
-    let message = dialect.string(&format!("{name} must be {expected}, not "));
+    let message = format!("{name} must be {expected}, not ");
+    if dialect == Dialect::Postgres && *ty == Type::Time {
+        // The cast of text quotes what it cannot read, so only a null needs words of ours.
+        let text =
+            if is_required { given.clone().or_else(&dialect.string(&format!("{message}NULL"))) } else { given.clone() };
+        let is_seconds = infix!("{given} ~ '^-?[0-9]{{1,11}}([.][0-9]+)?$'");
+        let from_seconds = (is_seconds, atom!("to_timestamp({given}::float8)"));
+        return case([from_seconds], atom!("{text}::timestamptz").nullable(!is_required));
+    }
+    let message = dialect.string(&message);
+    let value = if dialect == Dialect::Postgres { from_postgres(&given, ty) } else { from_sqlite(&given, ty) };
     // Plain SQL cannot raise an error, but both of these fail and quote their input.
     let failure = match (dialect, dialect.column_type(ty)) {
         (Dialect::Sqlite, _) => atom!("json_extract('{{}}', {message} || quote({given}))"),
@@ -148,10 +157,6 @@ pub fn checked(dialect: Dialect, given: &Sql, ty: &Type, name: &str, is_required
 fn from_postgres(given: &Sql, ty: &Type) -> Sql {
     let only_if = |valid| case([(valid, given.clone())], Sql::null());
     match ty {
-        Type::Time => {
-            let is_seconds = infix!("{given} ~ '^-?[0-9]{{1,11}}([.][0-9]+)?$'");
-            case([(is_seconds, atom!("to_timestamp({given}::float8)"))], atom!("{given}::timestamptz").nullable(true))
-        }
         Type::Int(int) if !(int.signed && matches!(int.bits, 32 | 64)) => {
             only_if(within(given, &Dialect::Postgres.range(*int)))
         }
