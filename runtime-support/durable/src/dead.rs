@@ -219,8 +219,9 @@ impl Tx<'_> {
         if check_name("key", pid.key()).and(check_name("id", id)).is_ok()
             && self.receipt(pid, id).await?.is_some_and(|kept| kept.receipt.verdict == fromset::Verdict::Reject)
         {
-            let sql = "DELETE FROM fromset_receipt WHERE pid = $1 AND id = $2";
-            self.sql().await?.execute(sql, args![pid.as_str(), id]).await?;
+            let (sql, born) =
+                ("DELETE FROM fromset_receipt WHERE born = $1 AND pid = $2 AND id = $3", self.instance(pid)?.born);
+            self.sql().await?.execute(sql, args![born, pid.as_str(), id]).await?;
         }
         Ok(())
     }

@@ -33,9 +33,9 @@ macro_rules! by_hand {
                 let now = std::time::UNIX_EPOCH.elapsed().unwrap().as_millis() as i64;
 
                 let mut tx = self.begin_with($begin).await.unwrap();
-                let select = sqlx::query_as(concat!("SELECT state, version FROM fromset_instance WHERE pid = $1", $lock));
+                let select = sqlx::query_as(concat!("SELECT state, version, born FROM fromset_instance WHERE pid = $1", $lock));
                 let row = select.bind(&pid).fetch_optional(&mut *tx).await.unwrap();
-                let (from, version): (String, i64) = row.unwrap_or(("Absent".to_owned(), 0));
+                let (from, version, born): (String, i64, i64) = row.unwrap_or(("Absent".to_owned(), 0, now));
                 let to = match (from.as_str(), event["type"].as_str().unwrap()) {
                     ("Absent", "invoice.created") => "Draft",
                     ("Draft", "invoice.finalized") => "Open",
@@ -46,17 +46,17 @@ macro_rules! by_hand {
                 let receipt = json!({ "sha256": hex::encode(Sha256::digest(object.to_string())), "from": from, "to": to });
                 let entry = json!({ "at": now, "event": event["type"], "id": id, "from": from, "to": to, "row": row });
 
-                let claim = sqlx::query("INSERT INTO fromset_receipt VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING");
-                let claimed = claim.bind(&pid).bind(id).bind(now).bind(receipt.to_string()).execute(&mut *tx).await;
-                assert_eq!(claimed.unwrap().rows_affected(), 1);
+                let claim = sqlx::query("INSERT INTO fromset_receipt VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING");
+                let claim = claim.bind(born).bind(&pid).bind(id).bind(now).bind(receipt.to_string());
+                assert_eq!(claim.execute(&mut *tx).await.unwrap().rows_affected(), 1);
                 let upsert = sqlx::query(
-                    "INSERT INTO fromset_instance VALUES ($1, $2, $3, $4, $5)
+                    "INSERT INTO fromset_instance VALUES ($1, $6, $2, $3, $4, $5)
                     ON CONFLICT (pid) DO UPDATE SET state = $2, version = $3, ended_at = $4, body = $5",
                 );
                 let upsert = upsert.bind(&pid).bind(to).bind(version + 1).bind((to == "Paid").then_some(now));
-                upsert.bind(row.to_string()).execute(&mut *tx).await.unwrap();
-                let log = sqlx::query("INSERT INTO fromset_log VALUES ($1, $2, NULL, $3)");
-                log.bind(&pid).bind(version + 1).bind(entry.to_string()).execute(&mut *tx).await.unwrap();
+                upsert.bind(row.to_string()).bind(born).execute(&mut *tx).await.unwrap();
+                let log = sqlx::query("INSERT INTO fromset_log VALUES ($1, $2, $3, NULL, $4)");
+                log.bind(born).bind(&pid).bind(version + 1).bind(entry.to_string()).execute(&mut *tx).await.unwrap();
                 if to == "Paid" {
                     let emit = sqlx::query("INSERT INTO fromset_outbox VALUES ($1, 'receipt', $2, $2, 1, $3, 0, 0, $4)");
                     let emit = emit.bind(format!("{now}{id}")).bind(&pid).bind(now);

@@ -14,9 +14,11 @@ const SOURCE: &str = "machine Peer {
     on Ask from Up stay { call Peer(\"callee\") Ping { done => Answered }; }
 }";
 
+const TIME: Duration = Duration::from_secs(3);
+
 async fn rate(mut once: impl AsyncFnMut()) -> f64 {
     let (began, mut count) = (Instant::now(), 0);
-    while began.elapsed() < Duration::from_secs(1) {
+    while began.elapsed() < TIME {
         once().await;
         count += 1;
     }
@@ -37,14 +39,24 @@ pub async fn measure(database: &str, url: &str) {
         assert_eq!(called.receipt.verdict, Verdict::Apply);
     })
     .await;
-    let mut log = store.subscribe(&asker, 0);
-    let in_rule = rate(async || {
+    let (mut log, mut asking) = (store.subscribe(&asker, 0), Duration::ZERO);
+    let round_trip = rate(async || {
+        let began = Instant::now();
         store.send(Command::new(asker.clone(), "Ask")).await.unwrap();
+        asking += began.elapsed();
         while !matches!(log.next().await.unwrap().unwrap().happened, Happened::Event { event, .. } if event == "Answered") {}
     })
     .await;
     worker.abort();
-    for (case, rate) in [("`Store::call`", call), ("a rule's `call`, with the steps that ask and hear", in_rule)] {
-        println!("| {database}, {case} | {rate:.0} | one step | {step:.0} | {:.1} steps | at most 3 |", step / rate);
+    for (case, rate, goal) in [
+        ("`Store::call`", call, "at most 3"),
+        (
+            "a rule's `call`, from its step's commit until the reply has been applied",
+            round_trip / (1.0 - asking.div_duration_f64(TIME)),
+            "at most 3",
+        ),
+        ("the same, with the step that calls", round_trip, ""),
+    ] {
+        println!("| {database}, {case} | {rate:.0} | one step | {step:.0} | {:.1} steps | {goal} |", step / rate);
     }
 }

@@ -6,28 +6,33 @@ use tokio::task::JoinSet;
 
 /// Something that stores a Stripe event, and says which state its invoice is in once that is on disk.
 pub trait Target: Clone + Send + 'static {
+    /// A key, and the events that it is to get, each with the state that it leads to. Keys are random, as a sender's are.
+    fn next_invoice() -> (String, &'static [(&'static str, &'static str)]) {
+        (format!("in_{:015x}", fastrand::u64(..1 << 60)), &LIFE)
+    }
+
     fn post(&self, client: usize, body: String) -> impl Future<Output = String> + Send;
 }
 
-const LIFE: [(&str, &str); 3] = [("created", "Draft"), ("finalized", "Open"), ("paid", "Paid")];
+pub const LIFE: [(&str, &str); 3] = [("created", "Draft"), ("finalized", "Open"), ("paid", "Paid")];
 const ROUND: Duration = Duration::from_millis(1500);
-pub const ROUNDS: usize = 3;
+pub const ROUNDS: usize = 5;
 
 pub fn event(key: &str, kind: &str) -> String {
     let (id, object) = (fastrand::u64(..), format!(r#"{{"id":"{key}","number":"N-1","amount_paid":500}}"#));
     format!(r#"{{"id":"evt_{id:016x}","type":"invoice.{kind}","created":1700000000,"data":{{"object":{object}}}}}"#)
 }
 
-/// Events a second, over one round. Keys are random, as a sender's are.
-pub async fn rate(target: &impl Target, clients: usize) -> f64 {
+/// Events a second, over one round.
+pub async fn rate<T: Target>(target: &T, clients: usize) -> f64 {
     let (began, mut tasks) = (Instant::now(), JoinSet::new());
     for client in 0..clients {
         let target = target.clone();
         tasks.spawn(async move {
             let mut events = 0;
             while began.elapsed() < ROUND {
-                let key = format!("in_{:015x}", fastrand::u64(..1 << 60));
-                for (kind, state) in LIFE {
+                let (key, life) = T::next_invoice();
+                for &(kind, state) in life {
                     assert_eq!(target.post(client, event(&key, kind)).await, state);
                     events += 1;
                 }

@@ -10,9 +10,7 @@ mod stores;
 use test_support::postgres::{Cluster, Fsync};
 
 use self::load::rates;
-use self::stores::{Served, Stores};
-
-const MILLION: u64 = 1_000_000;
+use self::stores::{OldRows, Served, Stores};
 
 #[tokio::main]
 async fn main() {
@@ -30,11 +28,13 @@ fn compare(case: &str, rate: f64, baseline: &str, base: f64, goal: f64) {
     println!("| {case} | {rate:.0} | {baseline} | {base:.0} | {:.2}× | at least {goal}× |", rate / base);
 }
 
-fn slowdown(database: &str, large: f64, small: f64) {
-    let percent = (small / large - 1.0) * 100.0;
-    println!(
-        "| {database}, a million rows | {large:.0} | a new database | {small:.0} | {percent:+.0}% a step | under +25% |"
-    );
+fn slowdown(database: &str, large: f64, old: f64, small: f64) {
+    for (case, rate, goal) in [("", large, "under +25%"), (", each event to a random old one", old, "")] {
+        let percent = (small / rate - 1.0) * 100.0;
+        println!(
+            "| {database}, a million rows{case} | {rate:.0} | a new database | {small:.0} | {percent:+.0}% a step | {goal} |"
+        );
+    }
 }
 
 async fn sqlite() {
@@ -43,14 +43,14 @@ async fn sqlite() {
     let [hand, small, large] = ["hand", "small", "large"].map(|name| folder.path().join(name).display().to_string());
     Stores::open(&hand, 1).await.close().await;
     let filling = Stores::open(&large, 1).await;
-    filling.fill(MILLION, false).await;
+    filling.fill(false).await;
     filling.close().await;
 
     let (by_hand, new, full) =
         (by_hand::sqlite(&hand).await, Stores::open(&small, 1).await, Stores::open(&large, 1).await);
-    let [by_hand, new, full_rate] = rates!(64; &by_hand, &new, &full);
+    let [by_hand, new, full_rate, old] = rates!(64; &by_hand, &new, &full, &OldRows(full.clone()));
     compare("SQLite, 64 clients", new, "by hand", by_hand, 5.0);
-    slowdown("SQLite", full_rate, new);
+    slowdown("SQLite", full_rate, old, new);
     full.close().await;
     calls::measure("SQLite", &folder.path().join("calls").display().to_string()).await;
 
@@ -65,12 +65,12 @@ async fn postgres() {
     let [hand, one, two, large] = [(); 4].map(|()| cluster.database());
     Stores::open(&hand, 1).await.close().await;
     let (one, two, full) = (Stores::open(&one, 1).await, Stores::open(&two, 2).await, Stores::open(&large, 1).await);
-    full.fill(MILLION, true).await;
+    full.fill(true).await;
 
     let by_hand = by_hand::postgres(&hand, 16).await;
-    let [by_hand, one, two, full] = rates!(16; &by_hand, &one, &two, &full);
+    let [by_hand, one, two, full, old] = rates!(16; &by_hand, &one, &two, &full, &OldRows(full.clone()));
     compare("PostgreSQL, 16 clients", one, "by hand", by_hand, 0.8);
     compare("PostgreSQL, two workers", two, "one worker", one, 1.0);
-    slowdown("PostgreSQL", full, one);
+    slowdown("PostgreSQL", full, old, one);
     calls::measure("PostgreSQL", &cluster.database()).await;
 }

@@ -3,15 +3,21 @@
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use fromset::webhook::{Request, Scheme, sign};
 use fromset_compiler::interpret::Interpreter;
 use fromset_compiler::source::Source;
 use fromset_durable::{Early, Hooked, Store};
 
-use crate::load::{Target, event};
+use crate::load::{LIFE, Target, event};
 
 const SECRET: &str = "whsec_bench";
+/// The rows of a full database, whose keys are spread evenly among the clients'.
+const STORED: u64 = 1_000_000;
+const SPACING: u64 = (1 << 60) / STORED;
+/// Multiples of a number that shares no factor with [`STORED`] visit every row once.
+const SHUFFLE: u64 = 618_031;
 
 fn source() -> PathBuf {
     test_support::root().join("examples/machines/invoice.fsm")
@@ -31,22 +37,25 @@ impl Stores {
         Self(stores)
     }
 
-    /// Copies one real row, with its log entry and its receipt, to keys that are spread evenly among the clients'.
-    pub async fn fill(&self, rows: u64, is_postgres: bool) {
+    /// Copies one real row, with its log entry and its receipt, to each of the stored keys. They were made a
+    /// millisecond apart, in an order that has nothing to do with their keys.
+    pub async fn fill(&self, is_postgres: bool) {
         self.post(0, event("seed", "created")).await;
-        let step = (1 << 60) / rows;
-        let hex = if is_postgres {
-            format!("lpad(to_hex(n * {step}), 15, '0')")
-        } else {
-            format!("printf('%015x', n * {step})")
-        };
-        let numbers =
-            format!("WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < {rows})");
-        for (table, columns) in
-            [("instance", "state, version, ended_at"), ("log", "seq, effects"), ("receipt", "id, at")]
-        {
+        let number = format!("n * {SHUFFLE} % {STORED} * {SPACING}");
+        let hex =
+            if is_postgres { format!("lpad(to_hex({number}), 15, '0')") } else { format!("printf('%015x', {number})") };
+        let (pid, born) = (format!("'Invoice/in_' || {hex}"), "born - n");
+        let numbers = format!(
+            "WITH RECURSIVE numbers (n) AS (SELECT CAST({STORED} AS BIGINT) UNION ALL SELECT n - 1 FROM numbers WHERE n > 1)"
+        );
+        let body = format!("replace(body, CAST(born AS TEXT), CAST({born} AS TEXT))");
+        for (table, columns) in [
+            ("instance", format!("{pid}, {born}, state, version, ended_at, {body}")),
+            ("log", format!("{born}, {pid}, seq, effects, body")),
+            ("receipt", format!("{born}, {pid}, id, at - n, body")),
+        ] {
             let copy = format!(
-                "{numbers} INSERT INTO fromset_{table} SELECT 'Invoice/in_' || {hex}, {columns}, body
+                "{numbers} INSERT INTO fromset_{table} SELECT {columns}
                 FROM fromset_{table} CROSS JOIN numbers WHERE pid = 'Invoice/seed'"
             );
             self.0[0].execute(&copy).await.unwrap();
@@ -70,6 +79,22 @@ impl Target for Stores {
             Hooked::Stepped { receipt, .. } => receipt.to,
             other => panic!("{other:?}"),
         }
+    }
+}
+
+/// A full database, whose clients finalize stored invoices of any age, and so find no page in use already.
+#[derive(Clone)]
+pub struct OldRows(pub Stores);
+
+impl Target for OldRows {
+    fn next_invoice() -> (String, &'static [(&'static str, &'static str)]) {
+        static TAKEN: AtomicU64 = AtomicU64::new(0);
+        let number = TAKEN.fetch_add(1, Ordering::Relaxed) * 377_777 % STORED;
+        (format!("in_{:015x}", number * SPACING), &LIFE[1..2])
+    }
+
+    async fn post(&self, client: usize, body: String) -> String {
+        self.0.post(client, body).await
     }
 }
 

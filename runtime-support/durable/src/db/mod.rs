@@ -73,11 +73,15 @@ impl Database {
         let options = SqliteConnectOptions::new().filename(path).create_if_missing(true).busy_timeout(PATIENCE);
         let writing = (options.clone().synchronous(SqliteSynchronous::Full).row_buffer_size(1024))
             .pragma("fullfsync", "on")
-            .pragma("cache_size", "-24000")
+            // A commit may walk the whole cache, so a larger one is slower.
+            .pragma("cache_size", "-4000")
+            // Otherwise each batch's statement journal spills to a file, which nearly doubles the writes.
+            .pragma("temp_store", "memory")
             .pragma("wal_autocheckpoint", "8000");
         // On a full disk SQLite rolls back by itself. sqlx then counts a transaction as open for ever, and begins no other.
         let writer = pool::<Sqlite>(1).before_acquire(|conn, _| Box::pin(async { Ok(!conn.is_in_transaction()) }));
         let writer = writer.idle_timeout(None).max_lifetime(None).connect_with(writing).await?;
+        sql::probe_sqlite(&writer).await;
         Ok(Self::Sqlite { writer, readers: pool(4).connect_lazy_with(options) })
     }
 

@@ -11,13 +11,15 @@
 //! | `NAME_TEXT` | in the schema, text that compares by its bytes |
 //! | `WITHOUT ROWID` | left out on PostgreSQL |
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use fromset::Pid;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 use sqlx::postgres::PgRow;
 use sqlx::sqlite::SqliteRow;
-use sqlx::{AssertSqlSafe, PgConnection, Row, SqliteConnection};
+use sqlx::{AssertSqlSafe, PgConnection, Row, SqliteConnection, SqlitePool};
 
 use crate::Result;
 
@@ -72,10 +74,20 @@ macro_rules! bound {
     };
 }
 
+/// Whether the SQLite that is linked in has `jsonb_each`, which came with 3.51 and saves parsing each row again.
+static HAS_JSONB_EACH: AtomicBool = AtomicBool::new(false);
+
+pub(super) async fn probe_sqlite(pool: &SqlitePool) {
+    let has_it = sqlx::query("SELECT 1 FROM jsonb_each('[]')").execute(pool).await.is_ok();
+    HAS_JSONB_EACH.fetch_or(has_it, Ordering::Relaxed);
+}
+
 fn for_sqlite(sql: &str) -> String {
-    let words = [("ROWS(", "json_each("), ("LIST(", "json_each("), ("FOR UPDATE", ""), ("SKIP LOCKED", "")];
+    let rows = if HAS_JSONB_EACH.load(Ordering::Relaxed) { "jsonb_each(" } else { "json_each(" };
+    let words = [("ROWS(", rows), ("LIST(", "json_each("), ("FOR UPDATE", ""), ("SKIP LOCKED", "")];
     let sql = words.iter().fold(sql.to_owned(), |sql, (word, meaning)| sql.replace(word, meaning));
-    enclose(sql, ("IN {", '}'), ("IN (", ")"))
+    // Without the plus, the planner may look at a value, and then prepares the statement again whenever it is bound.
+    enclose(sql, ("IN {", '}'), ("IN (", ")")).replace('$', "+$")
 }
 
 fn for_postgres(sql: &str) -> String {

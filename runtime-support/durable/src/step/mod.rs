@@ -10,6 +10,7 @@ mod timers;
 use fromset::Pid;
 
 use crate::Result;
+use crate::clock::millis;
 use crate::log::Happened;
 use crate::machine::{Decision, Input, Scene};
 use crate::process::Identity;
@@ -52,7 +53,7 @@ impl Tx<'_> {
     /// Makes a locked row that does not exist.
     pub async fn create(&mut self, pid: &Pid, process: Identity) -> Result<()> {
         let decision = self.decide(pid, Input::Open).await?;
-        self.put_instance(pid, Instance { process, ..Instance::default() });
+        self.put_instance(pid, Instance { born: millis(self.now), process, ..Instance::default() });
         let happened = (!decision.effects.is_empty()).then_some(Happened::Started);
         self.take(pid, decision, happened).await.map(drop)
     }

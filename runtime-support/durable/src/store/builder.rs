@@ -135,11 +135,12 @@ fn by_topic(
 
 /// Opens one row of each stored state.
 async fn check_rows(shared: &Shared) -> Result<()> {
-    // `0` is the character after `/`, so the range holds the pids of one machine.
+    // `0` is the character after `/`, so the range holds the pids of one machine. Going by the index would read the
+    // table in a random order.
     let sql = "
         SELECT s.state, s.total, (SELECT body FROM fromset_instance WHERE pid = s.sample) FROM (
             SELECT state, COUNT(*) AS total, MIN(pid) AS sample FROM fromset_instance
-            WHERE pid >= $1 || '/' AND pid < $1 || '0' GROUP BY state) AS s";
+            WHERE pid || '' >= $1 || '/' AND pid || '' < $1 || '0' GROUP BY state) AS s";
     for (name, machine) in &shared.machines {
         for group in shared.database.scan(sql, args![name]).await? {
             if let Err(cause) = machine.reopen(&group.json::<Instance>(2)?.row) {

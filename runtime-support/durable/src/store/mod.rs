@@ -2,6 +2,7 @@
 
 mod builder;
 mod read;
+mod rebuild;
 mod retention;
 mod subscription;
 
@@ -15,13 +16,13 @@ use fromset::{Pid, Time};
 pub use self::builder::Builder;
 pub use self::read::Row;
 pub use self::subscription::Subscription;
-use crate::db::{CallerTransaction, Database, args};
+use crate::db::{CallerTransaction, Database};
 use crate::machine::{Event, Hosted};
 use crate::metrics::Metrics;
 use crate::provider::Registered;
 use crate::step::hook::Read;
-use crate::tx::{Instance, News, Tx, Wants, Work, Writer};
-use crate::{Account, Clock, Command, Early, Error, Hooked, Limits, LogEntry, Receipt, Record, Result, Ticket};
+use crate::tx::{News, Tx, Wants, Work, Writer};
+use crate::{Account, Clock, Command, Early, Error, Hooked, Limits, Receipt, Record, Result, Ticket};
 
 /// Machines and the database that holds their rows. Clones share everything.
 ///
@@ -192,14 +193,6 @@ impl Store {
         self.write(wants, (ticket, record), |tx, (ticket, record)| Box::pin(tx.resync(ticket, record))).await
     }
 
-    /// Sets a row's state and data back to what its log says, as after a mistaken edit by hand.
-    ///
-    /// # Errors
-    /// If the row has no log, or the database fails.
-    pub async fn rebuild(&self, pid: &Pid) -> Result<()> {
-        self.write(Wants::default().row(pid), pid.clone(), |tx, pid| Box::pin(tx.rebuild(pid))).await
-    }
-
     /// The time by the store's clock.
     #[must_use]
     pub fn now(&self) -> Time {
@@ -223,18 +216,5 @@ impl Store {
 impl std::fmt::Debug for Store {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Store").field("machines", &self.shared.machines.keys()).finish_non_exhaustive()
-    }
-}
-
-impl Tx<'_> {
-    async fn rebuild(&mut self, pid: &Pid) -> Result<()> {
-        let before = self.lock(pid).await?.cloned().unwrap_or_default();
-        let sql = "SELECT body FROM fromset_log WHERE pid = $1 ORDER BY seq DESC LIMIT 1";
-        let last = self.sql().await?.fetch(sql, args![pid.as_str()]).await?;
-        let LogEntry { seq: version, row, .. } = last.first().ok_or_else(|| Error::not_found("row", pid))?.json(0)?;
-        // Its other counts may be lost with it, and only have to stay clear of those used before.
-        let (landed, sent) = (before.landed.max(version) + 1, before.sent.max(version << 16));
-        self.put_instance(pid, Instance { version, landed, sent, row, ..before });
-        self.refresh(pid).await
     }
 }

@@ -52,11 +52,15 @@ impl Store {
     /// If the machine is unknown, the row no longer fits it, or the database fails.
     pub async fn row(&self, pid: &Pid) -> Result<Option<Row>> {
         let machine = self.shared.machine(pid.machine())?;
-        let Some(Instance { row, version, waiting, ended, .. }) = self.instance(pid).await? else { return Ok(None) };
+        let Some(Instance { row, born, version, waiting, ended, .. }) = self.instance(pid).await? else {
+            return Ok(None);
+        };
         let row = machine.reopen(&row).map_err(|cause| Error::Unreadable { pid: pid.clone(), cause })?;
-        let sql = "SELECT effects FROM fromset_log WHERE pid = $1 AND seq <= $2 AND effects IS NOT NULL ORDER BY seq";
+        let sql = "
+            SELECT effects FROM fromset_log
+            WHERE born = $1 AND pid = $2 AND seq <= $3 AND effects IS NOT NULL ORDER BY seq";
         let mut effects = Vec::new();
-        for entry in self.shared.database.read(sql, args![pid.as_str(), version]).await? {
+        for entry in self.shared.database.read(sql, args![born, pid.as_str(), version]).await? {
             effects.extend(entry.json::<Vec<String>>(0)?);
         }
         Ok(Some(Row {
@@ -79,7 +83,10 @@ impl Store {
     /// If the database fails.
     pub async fn log(&self, pid: &Pid, after: u64, limit: u64) -> Result<Vec<LogEntry>> {
         check_name("key", pid.key())?;
-        let sql = "SELECT body FROM fromset_log WHERE pid = $1 AND seq > $2 ORDER BY seq LIMIT $3";
+        let sql = "
+            SELECT body FROM fromset_log
+            WHERE born = (SELECT born FROM fromset_instance WHERE pid = $1) AND pid = $1 AND seq > $2
+            ORDER BY seq LIMIT $3";
         let entries = self.shared.database.read(sql, args![pid.as_str(), after, limit]).await?;
         entries.iter().map(|entry| entry.json(0)).collect()
     }

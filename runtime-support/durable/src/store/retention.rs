@@ -10,8 +10,8 @@ use crate::tx::{Tx, Wants};
 use crate::{Result, Store};
 
 const RECEIPTS: &str = "
-    DELETE FROM fromset_receipt WHERE (pid, id) IN (
-        SELECT pid, id FROM fromset_receipt WHERE at < $1 ORDER BY at LIMIT 1000 FOR UPDATE SKIP LOCKED)
+    DELETE FROM fromset_receipt WHERE (born, pid, id) IN (
+        SELECT born, pid, id FROM fromset_receipt WHERE at < $1 ORDER BY at LIMIT 1000 FOR UPDATE SKIP LOCKED)
     RETURNING at";
 const ENDED: &str = "
     SELECT pid FROM fromset_instance AS i
@@ -19,12 +19,14 @@ const ENDED: &str = "
         AND NOT EXISTS (SELECT 1 FROM fromset_parked WHERE pid = i.pid)
     ORDER BY ended_at LIMIT 100";
 const PURGE_INSTANCES: &str =
-    "DELETE FROM fromset_instance WHERE pid IN {SELECT value FROM LIST($1)} AND ended_at < $2 RETURNING pid";
+    "DELETE FROM fromset_instance WHERE pid IN {SELECT value FROM LIST($1)} AND ended_at < $2 RETURNING pid, born";
 const PURGE_THE_REST: [&str; 4] = [
-    "DELETE FROM fromset_child WHERE parent IN {SELECT value FROM LIST($1)}",
-    "DELETE FROM fromset_log WHERE pid IN {SELECT value FROM LIST($1)}",
-    "DELETE FROM fromset_receipt WHERE pid IN {SELECT value FROM LIST($1)}",
-    "DELETE FROM fromset_question WHERE pid IN {SELECT value FROM LIST($1)}",
+    "DELETE FROM fromset_child WHERE parent IN {SELECT value->>0 FROM ROWS($1)}",
+    "DELETE FROM fromset_question WHERE pid IN {SELECT value->>0 FROM ROWS($1)}",
+    "DELETE FROM fromset_log
+    WHERE born IN {SELECT CAST(value->>1 AS BIGINT) FROM ROWS($1)} AND pid IN {SELECT value->>0 FROM ROWS($1)}",
+    "DELETE FROM fromset_receipt
+    WHERE born IN {SELECT CAST(value->>1 AS BIGINT) FROM ROWS($1)} AND pid IN {SELECT value->>0 FROM ROWS($1)}",
 ];
 
 impl Store {
@@ -54,9 +56,9 @@ impl Tx<'_> {
     async fn purge(&mut self, ended: &[Pid], before: i64) -> Result<()> {
         let mut conn = self.sql().await?;
         let purged = conn.fetch(PURGE_INSTANCES, args![&json(ended), before]).await?;
-        let purged = purged.iter().map(|row| row.pid(0)).collect::<Result<Vec<_>>>()?;
+        let purged = purged.iter().map(|row| Ok((row.pid(0)?, row.int(1)?))).collect::<Result<Vec<_>>>()?;
         conn.execute_together(&PURGE_THE_REST.map(|sql| (sql, json(&purged)))).await?;
-        purged.iter().for_each(|pid| self.forget(pid));
+        purged.iter().for_each(|(pid, _)| self.forget(pid));
         Ok(())
     }
 }

@@ -10,20 +10,23 @@ use crate::log::LogEntry;
 
 // `WHERE true` tells SQLite that `ON CONFLICT` is not part of a join.
 const PUT_INSTANCES: &str = "
-    INSERT INTO fromset_instance (pid, state, version, ended_at, body)
-    SELECT value->>0, value->>1, CAST(value->>2 AS BIGINT), CAST(value->>3 AS BIGINT), value->>4 FROM ROWS($1) WHERE true
+    INSERT INTO fromset_instance (pid, born, state, version, ended_at, body)
+    SELECT value->>0, CAST(value->>1 AS BIGINT), value->>2, CAST(value->>3 AS BIGINT), CAST(value->>4 AS BIGINT),
+        value->>5 FROM ROWS($1) WHERE true
     ON CONFLICT (pid) DO UPDATE
-    SET state = excluded.state, version = excluded.version, ended_at = excluded.ended_at, body = excluded.body";
+    SET born = excluded.born, state = excluded.state, version = excluded.version, ended_at = excluded.ended_at,
+        body = excluded.body";
 // Its key also stops a caller whose snapshot is stale, under REPEATABLE READ, from undoing a step.
 const APPEND_LOG: &str = "
-    INSERT INTO fromset_log (pid, seq, effects, body)
-    SELECT value->>0, CAST(value->>1 AS BIGINT), value->>2, value->>3 FROM ROWS($1)";
+    INSERT INTO fromset_log (born, pid, seq, effects, body)
+    SELECT CAST(value->>0 AS BIGINT), value->>1, CAST(value->>2 AS BIGINT), value->>3, value->>4 FROM ROWS($1)";
 const TRIM_LOG: &str = "
-    DELETE FROM fromset_log WHERE pid IN {SELECT value->>0 FROM ROWS($1)}
-        AND seq <= (SELECT MAX(CAST(value->>1 AS BIGINT)) FROM ROWS($1) WHERE value->>0 = pid)";
+    DELETE FROM fromset_log
+    WHERE born IN {SELECT CAST(value->>0 AS BIGINT) FROM ROWS($1)} AND pid IN {SELECT value->>1 FROM ROWS($1)}
+        AND seq <= (SELECT MAX(CAST(value->>2 AS BIGINT)) FROM ROWS($1) WHERE value->>1 = pid)";
 const PUT_RECEIPTS: &str = "
-    INSERT INTO fromset_receipt (pid, id, at, body)
-    SELECT value->>0, value->>1, CAST(value->>2 AS BIGINT), value->>3 FROM ROWS($1)";
+    INSERT INTO fromset_receipt (born, pid, id, at, body)
+    SELECT CAST(value->>0 AS BIGINT), value->>1, value->>2, CAST(value->>3 AS BIGINT), value->>4 FROM ROWS($1)";
 const PUT_PARKED: &str = "
     INSERT INTO fromset_parked (pid, seq, body)
     SELECT value->>0, CAST(value->>1 AS BIGINT), value->>2 FROM ROWS($1) WHERE true
@@ -73,17 +76,20 @@ impl Tx<'_> {
     fn writes(&self, pending: &Pending) -> Writes {
         let (mut writes, now) = (Writes::default(), millis(self.now));
         let instances = pending.instances.iter().filter_map(|pid| Some((pid, self.instance(pid).ok()?)));
-        let instances = instances.map(|(pid, it)| (pid, &it.row.state, it.version, it.ended.then_some(now), json(it)));
+        let instances =
+            instances.map(|(pid, it)| (pid, it.born, &it.row.state, it.version, it.ended.then_some(now), json(it)));
         writes.add(PUT_INSTANCES, instances);
 
-        writes.add(APPEND_LOG, pending.log.iter().map(|(pid, it)| (pid, it.seq, effect_names(it), json(it))));
+        let born = |pid| self.instance(pid).ok().map(|it| it.born);
+        writes
+            .add(APPEND_LOG, pending.log.iter().map(|(pid, it)| (born(pid), pid, it.seq, effect_names(it), json(it))));
         if let Some(keep) = self.shared.limits.keep_log {
             let due = pending.log.iter().filter(|(_, it)| it.seq % TRIM_EVERY == 0 && it.seq > keep.get());
-            writes.add(TRIM_LOG, due.map(|(pid, it)| (pid, it.seq - keep.get())));
+            writes.add(TRIM_LOG, due.map(|(pid, it)| (born(pid), pid, it.seq - keep.get())));
         }
 
         let receipts = pending.receipts.iter().filter_map(|key| Some((key, self.receipts.get(key)?.as_ref()?)));
-        writes.add(PUT_RECEIPTS, receipts.map(|((pid, id), kept)| (pid, id, now, json(kept))));
+        writes.add(PUT_RECEIPTS, receipts.map(|((pid, id), kept)| (born(pid), pid, id, now, json(kept))));
 
         let parked = || pending.parked.iter();
         writes.add(PUT_PARKED, parked().filter_map(|((pid, seq), it)| Some((pid, seq, json(it.as_ref()?)))));

@@ -13,6 +13,8 @@ use crate::{Command, Receipt};
 #[serde(default)]
 pub(crate) struct Instance {
     pub row: StoredRow,
+    /// When it was made, with which the keys of its log entries and receipts begin.
+    pub born: i64,
     /// The number of its last log entry.
     pub version: u64,
     /// How many events were applied or ignored. A `resync` compares and sets on it.

@@ -44,7 +44,8 @@ impl Wants {
 const ROWS: &str = "
     SELECT w.value->>0, w.value->>1,
         (SELECT body FROM fromset_instance WHERE pid = w.value->>0),
-        (SELECT body FROM fromset_receipt WHERE pid = w.value->>0 AND id = w.value->>1),
+        (SELECT body FROM fromset_receipt WHERE pid = w.value->>0 AND id = w.value->>1
+            AND born = (SELECT born FROM fromset_instance WHERE pid = w.value->>0)),
         (SELECT waiter FROM fromset_watch WHERE needed = w.value->>0 LIMIT 1)
     FROM ROWS($1) AS w";
 const PARKED: &str = "SELECT pid, body FROM fromset_parked WHERE pid IN {SELECT value FROM LIST($1)}";

@@ -103,9 +103,22 @@ async fn dispatch(committer: Committer, mut jobs: mpsc::Receiver<Box<dyn Job>>) 
         if jobs.recv_many(&mut batch, BATCH).await == 0 {
             return;
         }
+        gather(&mut batch, &mut jobs).await;
         let running = tokio::spawn(committer.clone().commit(batch, lane, false));
         if jobs.len() < BATCH {
             let _ = tokio::time::timeout(SLOW_BATCH, running).await;
+        }
+    }
+}
+
+/// Lets the tasks that are ready add their jobs, above all those that the last commit has just answered.
+async fn gather(batch: &mut Batch, jobs: &mut mpsc::Receiver<Box<dyn Job>>) {
+    while (2..BATCH).contains(&batch.len()) {
+        tokio::task::yield_now().await;
+        let before = batch.len();
+        batch.extend(std::iter::from_fn(|| jobs.try_recv().ok()).take(BATCH - before));
+        if batch.len() == before {
+            return;
         }
     }
 }

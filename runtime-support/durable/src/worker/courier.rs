@@ -29,8 +29,14 @@ impl Postbox {
     }
 }
 
-pub(super) async fn run(store: Store) {
-    let (mut posted, mut under_way) = (store.shared.postbox.0.subscribe(), FuturesUnordered::new());
+/// It takes every message from this call on, even before it is first polled.
+pub(super) fn run(store: Store) -> impl Future<Output = ()> {
+    let posted = store.shared.postbox.0.subscribe();
+    deliver_all(store, posted)
+}
+
+async fn deliver_all(store: Store, mut posted: broadcast::Receiver<Entry>) {
+    let mut under_way = FuturesUnordered::new();
     loop {
         let is_delivered = tokio::select! {
             biased;

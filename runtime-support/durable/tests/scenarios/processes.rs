@@ -239,6 +239,58 @@ on_both! {
         assert_eq!(story(&stores[0], "Peer/b").await, Vec::from_iter((0..150).map(|n| format!("Note {n}"))));
     }
 
+    async fn p6_messages_stay_in_order_when_each_server_delivers_its_own(world) {
+        let stores = [world.open(PEERS).await, world.open(PEERS).await];
+        while_serving(&stores[0], while_serving(&stores[1], async {
+            for n in 0..60 {
+                stores[n / 3 % 2].send(command("Peer/a", "Tell").field("other", "b").field("value", n)).await.unwrap();
+            }
+            logs(&stores[0], "Peer/b", 60).await;
+        }))
+        .await;
+        assert_eq!(story(&stores[0], "Peer/b").await, Vec::from_iter((0..60).map(|n| format!("Note {n}"))));
+        assert_eq!(metric(&stores[0], "outbox").await, 0);
+    }
+
+    async fn a_local_call_and_its_reply_need_no_claim(world) {
+        let store = world.open(PEERS).await;
+        world.fail(&store, "UPDATE", "fromset_outbox", "true").await;
+        while_serving(&store, async {
+            store.send(command("Peer/a", "Ask").field("other", "b")).await.unwrap();
+            logs(&store, "Peer/a", 3).await;
+        })
+        .await;
+        assert_eq!(story(&store, "Peer/a").await, ["Ask apply", "reply", "Answered apply"]);
+        assert_eq!((&row(&store, "Peer/a").await.data["heard"], metric(&store, "outbox").await), (&json!(1), 0));
+    }
+
+    async fn a_reply_does_not_overtake_what_the_callee_sent_before_it(world) {
+        let store = world.open(&PEERS.replace("{ pings += 1; }", r#"{ send Peer("a") Note(7); }"#)).await;
+        while_serving(&store, async {
+            store.send(command("Peer/a", "Ask").field("other", "b")).await.unwrap();
+            logs(&store, "Peer/a", 4).await;
+        })
+        .await;
+        assert_eq!(story(&store, "Peer/a").await, ["Ask apply", "Note 7", "reply", "Answered apply"]);
+    }
+
+    async fn a_reply_that_cannot_be_stored_yet_does_not_hold_up_the_callee(world) {
+        let store = world.open(PEERS).await;
+        world.fail(&store, "INSERT", "fromset_log", "NEW.pid = 'Peer/a' AND NEW.seq > 1").await;
+        while_serving(&store, async {
+            store.send(command("Peer/a", "Ask").field("other", "b")).await.unwrap();
+            logs(&store, "Peer/b", 1).await;
+        })
+        .await;
+        world.mend(&store).await;
+        // The reply may be claimed by the worker that has gone, or be waiting to be tried again.
+        while count(&store, "Peer/a", "Answered apply").await == 0 {
+            world.pass(HOUR / 60, &store).await;
+        }
+        assert_eq!(story(&store, "Peer/a").await, ["Ask apply", "reply", "Answered apply"]);
+        assert_eq!(story(&store, "Peer/b").await, ["Ping apply"]);
+    }
+
     async fn p7_a_non_interactive_process_takes_events_from_processes_and_providers_but_not_from_a_person(world) {
         let finishing = provider_fn(async |run| {
             assert_eq!(run.route().conversation.as_deref(), Some("thread-1"));

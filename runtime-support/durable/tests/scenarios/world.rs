@@ -75,7 +75,7 @@ impl World {
         work(store).await;
     }
 
-    /// Makes every `INSERT` or `DELETE` on a table fail, or only those for which `when` holds.
+    /// Makes every `INSERT`, `UPDATE` or `DELETE` on a table fail, or only those for which `when` holds.
     pub async fn fail(&self, store: &Store, action: &str, table: &str, when: &str) {
         let trigger = format!("CREATE TRIGGER fault BEFORE {action} ON {table} FOR EACH ROW WHEN ({when})");
         let sql = match self.is_postgres() {
@@ -125,6 +125,20 @@ pub async fn work(store: &Store) {
 pub fn spawn_worker(store: &Store) -> tokio::task::JoinHandle<()> {
     let store = store.clone();
     tokio::spawn(async move { work(&store).await })
+}
+
+/// Runs a test beside a worker that keeps going, as a server's does.
+pub async fn while_serving(store: &Store, test: impl Future<Output = ()>) {
+    tokio::select! {
+        biased;
+        _ = Worker::new(store).run(std::future::pending(), HOUR) => unreachable!("it is never told to stop"),
+        () = test => {}
+    }
+}
+
+/// Waits until a row's log has this many entries.
+pub async fn logs(store: &Store, row: &str, entries: u64) {
+    store.subscribe(&pid(row), entries - 1).next().await.unwrap();
 }
 
 pub async fn row(store: &Store, row: &str) -> Row {

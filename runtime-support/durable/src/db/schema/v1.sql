@@ -4,27 +4,32 @@ CREATE TABLE fromset_schema (version BIGINT PRIMARY KEY);
 
 CREATE TABLE fromset_instance (
     pid      NAME_TEXT PRIMARY KEY,  -- Machine/key
+    born     BIGINT NOT NULL,        -- when it was made
     state    NAME_TEXT NOT NULL,
     version  BIGINT NOT NULL,        -- the number of its last log entry
     ended_at BIGINT,                 -- once it has ended, the time of its last log entry
     body     TEXT NOT NULL
-) WITHOUT ROWID;
+);
 CREATE INDEX fromset_instance_ended ON fromset_instance (ended_at) WHERE ended_at IS NOT NULL;
 
+-- This key and the next begin with the row's `born`. Most events are for recent rows, whose entries then share a few
+-- pages, where a sender's random keys would have each step of a commit write pages of its own.
 CREATE TABLE fromset_log (
+    born    BIGINT NOT NULL,
     pid     NAME_TEXT NOT NULL,
     seq     BIGINT NOT NULL,
     effects TEXT,                    -- the names of the effects that it emitted, if any
     body    TEXT NOT NULL,
-    PRIMARY KEY (pid, seq)
+    PRIMARY KEY (born, pid, seq)
 );
 
 CREATE TABLE fromset_receipt (
+    born BIGINT NOT NULL,
     pid  NAME_TEXT NOT NULL,
     id   NAME_TEXT NOT NULL,
     at   BIGINT NOT NULL,
     body TEXT NOT NULL,
-    PRIMARY KEY (pid, id)
+    PRIMARY KEY (born, pid, id)
 );
 CREATE INDEX fromset_receipt_at ON fromset_receipt (at);
 
