@@ -15,13 +15,14 @@ use crate::{Error, output};
 #[error("the source has errors")]
 pub struct Findings;
 
-pub fn is_stdin(path: &Path) -> bool {
+/// Whether a path is `-`, which stands for stdin or stdout.
+pub fn is_dash(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
 /// Reads a file, or stdin for `-`.
 pub fn read(path: &Path) -> Result<Source, ReadError> {
-    if is_stdin(path) { Source::read("<stdin>".into(), std::io::stdin().lock()) } else { Source::open(path) }
+    if is_dash(path) { Source::read("<stdin>".into(), std::io::stdin().lock()) } else { Source::open(path) }
 }
 
 // A source, and perhaps one machine of it. As a doc comment, clap would show this as a command's summary.

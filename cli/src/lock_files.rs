@@ -14,7 +14,7 @@ use crate::{Error, output};
 struct NoLockFile;
 
 fn files(source: &Path, machines: &[Arc<Compiled>]) -> Vec<lock::LockFile> {
-    lock::files(Some(source).filter(|path| !crate::input::is_stdin(path)), machines)
+    lock::files(Some(source).filter(|path| !crate::input::is_dash(path)), machines)
 }
 
 /// A lock file's text, if the file exists.

@@ -59,7 +59,7 @@ pub struct WriteError {
 
 /// Writes to `path`, or to stdout if there is none or it is `-`.
 pub fn write_or_print(path: Option<&Path>, text: &str) -> Result<(), crate::Error> {
-    match path.filter(|path| path.as_os_str() != "-") {
+    match path.filter(|path| !crate::input::is_dash(path)) {
         Some(path) => Ok(write_files(&[(path, text)])?),
         None => Ok(print(text)?),
     }
@@ -106,7 +106,6 @@ pub fn count(number: usize, noun: &str) -> String {
 }
 
 /// Someone's text on one line, with nothing in it that a terminal would obey.
-#[cfg(feature = "durable")]
 pub fn one_line(text: &str) -> String {
     diagnostic::printable(text).replace('\n', "\\n")
 }

@@ -82,7 +82,7 @@ fn with_needed(picked: Vec<Arc<Compiled>>, all: &[Arc<Compiled>]) -> Vec<Arc<Com
 
 /// The name and the contents of each file that a source gives. From stdin, the stem is its first machine's name.
 fn outputs(path: &Path, machines: &[Arc<Compiled>], out_dir: &Path) -> Result<Vec<(String, Vec<u8>)>, Error> {
-    let file = Some(path).filter(|path| path.as_os_str() != "-");
+    let file = Some(path).filter(|path| !crate::input::is_dash(path));
     let stem = file.and_then(Path::file_stem).map(|stem| stem.to_string_lossy().into_owned());
     let stem = stem.or_else(|| machines.first().map(|it| it.machine.snake_name())).unwrap_or_default();
     let source = file.map(|file| lock::relative_to_package(file, out_dir));

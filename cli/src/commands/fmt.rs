@@ -33,7 +33,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
                 found = true;
             }
             Ok(_) if args.check => {}
-            Ok(formatted) if input::is_stdin(path) => printed += &formatted,
+            Ok(formatted) if input::is_dash(path) => printed += &formatted,
             Ok(formatted) if formatted != source.text() => changed.push((path, source.as_saved(&formatted))),
             Ok(_) => {}
         }

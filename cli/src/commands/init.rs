@@ -57,7 +57,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     let template = (TEMPLATES.iter().find(|it| it.name == name.trim_end_matches(".fsm")))
         .ok_or_else(|| ChoiceError::unknown("template", &args.template, TEMPLATES.iter().map(|it| it.name)))?;
     let path = args.output.unwrap_or_else(|| format!("{}.fsm", template.name).into());
-    if input::is_stdin(&path) {
+    if input::is_dash(&path) {
         output::print(template.text)?;
     } else if path.symlink_metadata().is_ok() {
         return Err(Exists(path).into());

@@ -61,9 +61,19 @@ fn past_a_bound_the_event_is_handed_back_and_its_id_is_not_seen() {
 #[test]
 fn it_remembers_the_latest_ids_and_forgets_the_oldest() {
     let mut inbox = Inbox::new(machine(CYCLE)).max_ids(10);
-    (0..25).for_each(|second| drop(send(&mut inbox, "a", "Created", second)));
-    assert!((15..25).all(|second| send(&mut inbox, "a", "Created", second).outcome.reason() == Reason::Duplicate));
-    assert_eq!(send(&mut inbox, "a", "Created", 0).outcome.reason(), Reason::Late);
+    (0..33).for_each(|second| drop(send(&mut inbox, "a", "Created", second)));
+    let mut reason = |second| send(&mut inbox, "a", "Created", second).outcome.reason();
+    assert!((0..8).chain(23..33).all(|second| reason(second) == Reason::Duplicate));
+    assert_eq!(reason(8), Reason::Late);
+}
+
+#[test]
+fn a_removed_rows_ids_are_remembered_and_the_row_that_took_its_place_is_found() {
+    let mut inbox = Inbox::new(machine(CYCLE));
+    ["a", "b"].into_iter().for_each(|key| drop(send(&mut inbox, key, "Created", 1)));
+    assert!(inbox.remove("a").is_some() && inbox.row("a").is_none());
+    assert_eq!(send(&mut inbox, "b", "FellDue", 2).verdict(), Verdict::Apply);
+    assert_eq!(send(&mut inbox, "a", "Created", 1).outcome.reason(), Reason::Duplicate);
 }
 
 #[test]

@@ -159,7 +159,7 @@ impl Reader<'_> {
     }
 
     /// The nanoseconds of a fraction, if there is one. Finer digits are dropped.
-    fn fraction(&mut self) -> Result<i128, ParseTimeError> {
+    fn fraction(&mut self) -> Result<u32, ParseTimeError> {
         if self.eat(b".").is_none() {
             return Ok(0);
         }
@@ -168,7 +168,7 @@ impl Reader<'_> {
         if kept.is_empty() {
             return Err(ParseTimeError::Malformed);
         }
-        Ok(i128::from(decimal(kept)) * 10_i128.pow(9 - kept.len() as u32))
+        Ok(decimal(kept) as u32 * 10_u32.pow(9 - kept.len() as u32))
     }
 
     /// Seconds east of UTC.
@@ -195,7 +195,7 @@ fn decimal(digits: &[u8]) -> i64 {
     digits.iter().fold(0, |sum: i64, digit| sum.saturating_mul(10).saturating_add(i64::from(digit - b'0')))
 }
 
-fn parse_unix(mut text: Reader<'_>) -> Result<i128, ParseTimeError> {
+fn parse_unix(mut text: Reader<'_>) -> Result<Time, ParseTimeError> {
     let sign = if text.eat(b"-").is_some() { -1 } else { 1 };
     let digits = text.digits();
     let (seconds, has_digits) = (decimal(digits), !digits.is_empty());
@@ -203,10 +203,11 @@ fn parse_unix(mut text: Reader<'_>) -> Result<i128, ParseTimeError> {
     if !has_digits || !text.0.is_empty() {
         return Err(ParseTimeError::Malformed);
     }
-    Ok(sign * (Time::try_from_unix(seconds)?.unix_nanos() + nanos))
+    let nanos = sign * (Time::try_from_unix(seconds)?.unix_nanos() + i128::from(nanos));
+    Time::from_unix_nanos(nanos).ok_or(ParseTimeError::OutOfRange)
 }
 
-fn parse_rfc3339(mut text: Reader<'_>) -> Result<i128, ParseTimeError> {
+fn parse_rfc3339(mut text: Reader<'_>) -> Result<Time, ParseTimeError> {
     let date = (text.number(b"", 4)?, text.number(b"-", 2)?, text.number(b"-", 2)?);
     if text.0.is_empty() {
         return Err(ParseTimeError::Malformed);
@@ -215,12 +216,15 @@ fn parse_rfc3339(mut text: Reader<'_>) -> Result<i128, ParseTimeError> {
     let second = if text.0.starts_with(b":") { text.number(b":", 2)? } else { 0 };
     let (nanos, offset) = (text.fraction()?, text.offset()?);
     let days = days_from_civil(date);
-    if civil_from_days(days) != date || hour > 23 || minute > 59 || second > 60 {
+    let is_a_date = matches!(date, (_, 1..=12, 1..=28)) || civil_from_days(days) == date;
+    if !is_a_date || hour > 23 || minute > 59 || second > 60 {
         return Err(ParseTimeError::OutOfRange);
     }
     // Unix time has no leap second: it counts as the second before.
     let seconds = days * SECONDS_PER_DAY + hour * 3600 + minute * 60 + second.min(59) - offset;
-    Ok(i128::from(seconds) * NANOS_PER_SECOND + nanos)
+    Some(Time { seconds, nanos })
+        .filter(|time| (Time::MIN..=Time::MAX).contains(time))
+        .ok_or(ParseTimeError::OutOfRange)
 }
 
 // Both conversions count from 1 March of the year 0, so that a leap day ends its year.
@@ -256,8 +260,7 @@ impl FromStr for Time {
 
     fn from_str(text: &str) -> Result<Self, ParseTimeError> {
         let text = text.trim().as_bytes();
-        let nanos = if text.get(4) == Some(&b'-') { parse_rfc3339(Reader(text)) } else { parse_unix(Reader(text)) }?;
-        Self::from_unix_nanos(nanos).ok_or(ParseTimeError::OutOfRange)
+        if text.get(4) == Some(&b'-') { parse_rfc3339(Reader(text)) } else { parse_unix(Reader(text)) }
     }
 }
 

@@ -3,7 +3,9 @@
 mod baseline;
 mod events;
 
+use std::fs::File;
 use std::io::{BufRead, BufReader, BufWriter};
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use bench_usage::{Usage, wait};
@@ -17,6 +19,8 @@ fn main() {
     }
     let fromset = std::env::var_os("FROMSET_BIN").unwrap_or("../target/release/fromset".into());
     let machine = concat!(env!("CARGO_MANIFEST_DIR"), "/order.fsm");
+    let folder = tempfile::tempdir().expect("there is a temporary folder");
+    let file = folder.path().join("events.jsonl");
 
     println!("| events | rows | ids | `run`, events/s | goal | peak MB | hand-written, events/s | peak MB |");
     println!("| ---: | ---: | --- | ---: | ---: | ---: | ---: | ---: |");
@@ -24,9 +28,9 @@ fn main() {
         let many_rows = Workload { rows: events / 5, scans: 1, has_ids: true };
         let few_rows = Workload { rows: 1_000, scans: events / 1_000 - 4, has_ids: false };
         for workload in [many_rows, few_rows] {
-            let (sent, ours) =
-                measure(Command::new(&fromset).args(["run", machine, "-", "--format", "json"]), workload);
-            let (_, theirs) = measure(Command::new(std::env::current_exe().unwrap()).arg("--baseline"), workload);
+            let sent = workload.write(BufWriter::new(File::create(&file).unwrap())).expect("there is room");
+            let ours = measure(Command::new(&fromset).args(["run", machine, "-", "--format", "json"]), &file, workload);
+            let theirs = measure(Command::new(std::env::current_exe().unwrap()).arg("--baseline"), &file, workload);
             let rate = |usage: &Usage| sent as f64 / usage.seconds;
             let (rows, ids) = (workload.rows, if workload.has_ids { "yes" } else { "no" });
             println!(
@@ -40,12 +44,13 @@ fn main() {
     }
 }
 
-/// Pipes the events through a program, checks every row that it prints, and gives how many events there were.
-fn measure(command: &mut Command, workload: Workload) -> (usize, Usage) {
-    let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-    let mut child = piped.spawn().expect("the program starts; build it with `cargo build --release`");
-    let sent = workload.write(BufWriter::with_capacity(1 << 16, child.stdin.take().unwrap())).expect("it reads");
-    let rows = BufReader::new(child.stdout.take().unwrap()).lines().map(|line| workload.check(&line.unwrap()));
+/// Feeds a program the file of events, and checks every row that it prints.
+fn measure(command: &mut Command, events: &Path, workload: Workload) -> Usage {
+    // Files, not pipes: a process at the other end would share the core's execution units, and slow it.
+    let rows = events.with_extension("rows");
+    command.stdin(File::open(events).unwrap()).stdout(File::create(&rows).unwrap()).stderr(Stdio::null());
+    let usage = wait(command.spawn().expect("the program starts"));
+    let rows = BufReader::new(File::open(rows).unwrap()).lines().map(|line| workload.check(&line.unwrap()));
     assert_eq!(rows.count(), workload.rows);
-    (sent, wait(child))
+    usage
 }

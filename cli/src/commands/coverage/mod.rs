@@ -60,7 +60,7 @@ fn percentage(text: &str) -> Result<f64, CallError> {
 }
 
 pub fn run(args: Args) -> Result<Exit, Error> {
-    if args.target.file.as_os_str() == "-" && args.traces.contains(&args.target.file) {
+    if crate::input::is_dash(&args.target.file) && args.traces.contains(&args.target.file) {
         return Err(CallError::StdinTwice.into());
     }
     let loaded = args.target.load_unproved()?;

@@ -71,7 +71,7 @@ pub fn exercised(paths: &[PathBuf], machines: &[Arc<Compiled>]) -> Result<HashMa
 }
 
 fn read(path: &Path, tallies: &mut [Tally], strangers: &mut BTreeSet<String>) -> Result<(), TraceError> {
-    let is_stdin = path.as_os_str() == "-";
+    let is_stdin = crate::input::is_dash(path);
     let name = if is_stdin { "<stdin>".to_owned() } else { path.display().to_string() };
     let unreadable = |source| TraceError::Unreadable { name: name.clone(), source };
     let text = if is_stdin { utf8(io::stdin().lock()) } else { File::open(path).and_then(utf8) };

@@ -201,7 +201,7 @@ impl<'a> Fold<'a> {
         let held = rows.iter().filter(|row| row.3 > 0).flat_map(|&(key, index, ..)| self.inboxes[index].waiting(key));
         self.tally.in_lookup = held.filter(|(_, reason)| reason.verdict() == Verdict::Lookup).count();
         if !self.args.trace {
-            rows.sort_unstable_by_key(|&(key, index, ..)| (key, index));
+            rows.sort_by_cached_key(|&(key, index, ..)| (leading_bytes(key), key, index));
             let lines = rows.iter().map(|&(key, index, row, waiting)| {
                 let machine = self.inboxes[index].machine();
                 let effects = self.effects[index].get(key).into_iter().flatten();
@@ -220,4 +220,11 @@ impl<'a> Fold<'a> {
         std::mem::forget((self.inboxes, self.effects));
         Ok(self.tally)
     }
+}
+
+/// Orders most keys without following their pointers.
+fn leading_bytes(key: &str) -> u128 {
+    let mut bytes = [0; 16];
+    bytes.iter_mut().zip(key.bytes()).for_each(|(to, byte)| *to = byte);
+    u128::from_be_bytes(bytes)
 }

@@ -20,7 +20,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use self::error::{Problem, RunError};
 use self::fold::Fold;
 use self::print::Format;
-use crate::input::{ChoiceError, Target};
+use crate::input::{ChoiceError, Target, is_dash};
 use crate::{Error, Exit, output};
 
 /// Fold a file of events into rows, holding early ones and dropping duplicates as `Inbox` would
@@ -66,8 +66,7 @@ fn parse_guard(text: &str) -> Result<(String, bool), BadGuard> {
 }
 
 pub fn run(args: Args) -> Result<Exit, Error> {
-    let is_stdin = |path: &Path| path.as_os_str() == "-";
-    if is_stdin(&args.target.file) && args.events.as_deref().is_some_and(is_stdin) {
+    if is_dash(&args.target.file) && args.events.as_deref().is_some_and(is_dash) {
         return Err(RunError::StdinTwice.into());
     }
     let loaded =
@@ -79,9 +78,9 @@ pub fn run(args: Args) -> Result<Exit, Error> {
 
     let mut out = output::stdout();
     let mut fold = Fold::new(&args, &loaded, &mut out);
-    let piped = !is_stdin(&args.target.file) && !io::stdin().is_terminal();
+    let piped = !is_dash(&args.target.file) && !io::stdin().is_terminal();
     if let Some(path) = args.events.as_deref().or(piped.then_some(Path::new("-"))) {
-        let name = if is_stdin(path) { "<stdin>".to_owned() } else { path.display().to_string() };
+        let name = if is_dash(path) { "<stdin>".to_owned() } else { path.display().to_string() };
         let (input, size) = open(path).map_err(|source| RunError::Read { name: name.clone(), source })?;
         let bar = progress(size, args.trace);
         read::events(bar.wrap_read(input), path, args.max_line, &mut fold).map_err(|stop| stop.in_file(name))?;
@@ -101,7 +100,7 @@ impl Args {
 
 /// The events, and their size if it is known.
 fn open(path: &Path) -> io::Result<(Box<dyn Read>, Option<u64>)> {
-    if path.as_os_str() == "-" {
+    if is_dash(path) {
         return Ok((Box::new(io::stdin().lock()), None));
     }
     let file = File::open(path)?;

@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use fromset_compiler::diagnostic;
 use fromset_compiler::interpret::{Interpreter, Row, State, value_to_json};
 use fromset_core::{Machine, Outcome, Reason, Verdict};
 use serde::{Serialize, Serializer};
+
+use crate::output::one_line;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -53,17 +54,12 @@ impl<'a> RowLine<'a> {
     fn cells(&self) -> [String; 6] {
         let data: Vec<_> = self.data.iter().map(|(name, value)| format!("{name}={value}")).collect();
         let (waiting, data, effects) = (self.waiting.to_string(), data.join(" "), self.effects.join(" "));
-        [self.machine, key_text(self.key), &self.state, &waiting, &data, &effects].map(printable)
+        [self.machine, key_text(self.key), &self.state, &waiting, &data, &effects].map(one_line)
     }
 }
 
 fn key_text(key: &str) -> &str {
     if key.is_empty() { "-" } else { key }
-}
-
-/// Keeps a payload from steering the terminal, or from starting a line of its own.
-fn printable(text: &str) -> String {
-    diagnostic::printable(text).replace('\n', "\\n")
 }
 
 fn json_line(out: &mut dyn Write, line: &impl Serialize) -> io::Result<()> {
@@ -141,6 +137,6 @@ impl<'a> TraceLine<'a> {
         let (key, event) = (key_text(self.key), self.event.unwrap_or("a timer"));
         let again = if self.replayed { " (replayed)" } else { "" };
         let outcome = Outcome::<_, ()>::new(self.reason, &self.from, &self.to);
-        writeln!(out, "{}", printable(&format!("{} {key}  {event}{again}  {outcome}", self.machine)))
+        writeln!(out, "{}", one_line(&format!("{} {key}  {event}{again}  {outcome}", self.machine)))
     }
 }

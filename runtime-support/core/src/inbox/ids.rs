@@ -1,87 +1,59 @@
 //! The ids that have been settled.
 
 use alloc::vec::Vec;
-use core::hash::{BuildHasher, Hash, Hasher};
 
-#[cfg(feature = "std")]
-type Set = std::collections::HashSet<Id, core::hash::BuildHasherDefault<Unhashed>>;
-#[cfg(not(feature = "std"))]
-type Set = alloc::collections::BTreeSet<Id>;
-
-#[cfg(feature = "std")]
-type Hashers = std::hash::RandomState;
-#[cfg(not(feature = "std"))]
-#[allow(deprecated, reason = "its successor needs `std`")]
-type Hashers = core::hash::BuildHasherDefault<core::hash::SipHasher>;
+use super::fingerprint::{Fingerprint, Fingerprinter, Map};
 
 /// Many small sets grow in small steps, where one would need half as much memory again to double.
 const SHARDS: usize = 61;
+/// Most rows see only a few events. Their ids stay with the row, which spares a cache miss for each.
+const WITH_THE_ROW: usize = 8;
 
-/// A 128-bit hash of a key and an id, so that every id takes 16 bytes. Among a trillion ids, the chance that any two
-/// collide is below one in 10¹⁴.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Id(u64, u64);
-
-impl Id {
-    fn shard(self) -> usize {
-        (self.1 % SHARDS as u64) as usize
-    }
-}
-
-impl Hash for Id {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u64(self.0);
-    }
-}
-
-/// An [`Id`] is a keyed hash already.
-#[cfg(feature = "std")]
+/// The first ids that a row has settled.
 #[derive(Default)]
-struct Unhashed(u64);
+pub(super) struct FirstIds(Vec<Fingerprint>);
 
-#[cfg(feature = "std")]
-impl Hasher for Unhashed {
-    fn write(&mut self, bytes: &[u8]) {
-        self.0 = bytes.first_chunk().map_or(0, |word| u64::from_ne_bytes(*word));
-    }
-
-    fn finish(&self) -> u64 {
-        self.0
-    }
-}
-
-/// Two generations: when the newer is full, the older is forgotten.
+/// All the other ids, in two generations: when the newer is full, the older is forgotten.
 pub(super) struct Ids {
     pub limit: usize,
-    hashers: Hashers,
-    newer: Vec<Set>,
+    fingerprinter: Fingerprinter,
+    newer: Vec<Map<()>>,
     in_newer: usize,
-    older: Vec<Set>,
+    older: Vec<Map<()>>,
 }
 
 impl Ids {
     pub fn new(limit: usize) -> Self {
-        Self { limit, hashers: Hashers::default(), newer: Vec::new(), in_newer: 0, older: Vec::new() }
+        Self { limit, fingerprinter: Fingerprinter::default(), newer: Vec::new(), in_newer: 0, older: Vec::new() }
     }
 
-    pub fn fingerprint(&self, key: &str, id: &str) -> Id {
-        let mut hasher = self.hashers.build_hasher();
-        hasher.write_usize(key.len());
-        hasher.write(key.as_bytes());
-        hasher.write(id.as_bytes());
-        // The hasher's state has 256 bits, so one more byte draws a second half from it.
-        let first = hasher.finish();
-        hasher.write_u8(0xff);
-        Id(first, hasher.finish())
+    pub fn fingerprint(&self, key: &str, id: &str) -> Fingerprint {
+        self.fingerprinter.of_id(key, id)
     }
 
-    pub fn contains(&self, id: Id) -> bool {
-        [&self.newer, &self.older].iter().any(|shards| shards.get(id.shard()).is_some_and(|set| set.contains(&id)))
+    pub fn contains(&self, first: &FirstIds, id: Fingerprint) -> bool {
+        let holds = |shards: &[Map<()>]| shards.get(id.shard(SHARDS)).is_some_and(|set| set.contains_key(&id));
+        first.0.contains(&id) || holds(&self.newer) || holds(&self.older)
     }
 
-    pub fn insert(&mut self, id: Id) {
-        self.newer.resize_with(SHARDS, Set::default);
-        self.in_newer += usize::from(self.newer[id.shard()].insert(id));
+    pub fn insert(&mut self, first: &mut FirstIds, id: Fingerprint) {
+        match WITH_THE_ROW - first.0.len() {
+            0 => self.share(id),
+            room => {
+                first.0.reserve_exact(room);
+                first.0.push(id);
+            }
+        }
+    }
+
+    /// Keeps the ids of a row that is leaving.
+    pub fn adopt(&mut self, first: FirstIds) {
+        first.0.into_iter().for_each(|id| self.share(id));
+    }
+
+    fn share(&mut self, id: Fingerprint) {
+        self.newer.resize_with(SHARDS, Map::default);
+        self.in_newer += usize::from(self.newer[id.shard(SHARDS)].insert(id, ()).is_none());
         if self.in_newer >= self.limit {
             self.older = core::mem::take(&mut self.newer);
             self.in_newer = 0;

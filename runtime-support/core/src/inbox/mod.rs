@@ -1,5 +1,6 @@
 //! Drops duplicates and holds early events, in memory.
 
+mod fingerprint;
 mod ids;
 mod others;
 mod receipt;
@@ -17,7 +18,8 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
 
-use self::ids::{Id, Ids};
+use self::fingerprint::Fingerprint;
+use self::ids::Ids;
 use self::others::Lent;
 use self::slot::{Held, Slot, Slots};
 use crate::{Delivery, Failed, Machine, Need, Outcome, Reason, Time};
@@ -39,6 +41,8 @@ pub struct Inbox<M: Machine> {
     /// Counts steps, so that a ticket can tell what came after it.
     clock: u64,
     pids: u64,
+    /// The name of the held event that is being delivered again, which is copied only if it lands.
+    replaying: String,
     held: usize,
     max_held: usize,
     max_held_per_key: usize,
@@ -55,6 +59,7 @@ impl<M: Machine> Inbox<M> {
             deadlines: BTreeSet::new(),
             clock: 0,
             pids: 0,
+            replaying: String::new(),
             held: 0,
             max_held: 65_536,
             max_held_per_key: 256,
@@ -73,7 +78,7 @@ impl<M: Machine> Inbox<M> {
         Self { max_held: events, ..self }
     }
 
-    /// How many of the latest ids it is sure to remember. It keeps up to twice as many.
+    /// How many of the latest ids it is sure to remember. It keeps up to twice as many, and each row's first eight.
     #[must_use]
     pub fn max_ids(mut self, ids: usize) -> Self {
         self.seen.limit = ids;
@@ -159,7 +164,8 @@ impl<M: Machine> Inbox<M> {
     /// Takes a row out, with the events that it was holding. Its ids are still remembered.
     #[allow(clippy::type_complexity, reason = "a name would hide what the pair holds")]
     pub fn remove(&mut self, key: &str) -> Option<(M::Row, Vec<Delivery<M::Event>>)> {
-        let Slot { row, held, deadline, .. } = self.slots.remove(key)?;
+        let Slot { row, ids, held, deadline, .. } = self.slots.remove(key)?;
+        self.seen.adopt(ids);
         self.held -= held.len();
         if let Some(deadline) = deadline {
             self.deadlines.remove(&(deadline, key.into()));
@@ -183,7 +189,8 @@ impl<M: Machine> Inbox<M> {
 
     /// The events that a row is holding, lowest stamp first, each with the reason why it waits.
     pub fn waiting(&self, key: &str) -> impl Iterator<Item = (&M::Event, Reason)> {
-        let held = self.slots.find(key).into_iter().flat_map(|at| &self.slots[at].held);
+        let held =
+            (self.held > 0).then(|| self.slots.find(key)).flatten().into_iter().flat_map(|at| &self.slots[at].held);
         held.map(|held| (&held.event, held.reason))
     }
 
@@ -199,9 +206,9 @@ impl<M: Machine> Inbox<M> {
     }
 
     /// The answer to an id that the row has settled or is holding.
-    fn repeats(&self, at: usize, id: Id) -> Option<Reason> {
+    fn repeats(&self, at: usize, id: Fingerprint) -> Option<Reason> {
         let held = || self.slots[at].held.iter().find(|held| held.fingerprint == Some(id)).map(|held| held.reason);
-        self.seen.contains(id).then_some(Reason::Duplicate).or_else(held)
+        self.seen.contains(&self.slots[at].ids, id).then_some(Reason::Duplicate).or_else(held)
     }
 }
 

@@ -4,7 +4,7 @@ use alloc::collections::VecDeque;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::{Cause, Held, Id, Inbox, Others, Sequel};
+use super::{Cause, Fingerprint, Held, Inbox, Others, Sequel};
 use crate::{Context, Failed, Machine, Need, Outcome, Reason, Stamp, Stepped, Verdict};
 
 /// [`Machine::step`] or [`Machine::settle`].
@@ -39,15 +39,15 @@ impl<M: Machine> Inbox<M> {
         let (order, slot) = (self.machine.order(), &mut self.slots[at]);
         self.watching.extend(held.needs.iter().map(|need| (need.clone(), String::from(&*slot.key))));
         // Most rows hold one or two.
-        slot.held.reserve_exact(usize::from(slot.held.len() < 2));
+        slot.held.reserve_exact(2_usize.saturating_sub(slot.held.len()));
         slot.held.insert(slot.held.partition_point(|other| order.compare(other.stamp, held.stamp).is_le()), held);
         self.held += 1;
     }
 
     /// Notes a final verdict.
-    pub(super) fn settled(&mut self, at: usize, id: Option<Id>, reason: Reason) {
+    pub(super) fn settled(&mut self, at: usize, id: Option<Fingerprint>, reason: Reason) {
         if let Some(id) = id {
-            self.seen.insert(id);
+            self.seen.insert(&mut self.slots[at].ids, id);
         }
         if reason.verdict() != Verdict::Reject {
             self.clock += 1;
@@ -59,6 +59,9 @@ impl<M: Machine> Inbox<M> {
     /// After a row has changed: replays it, and the rows of this inbox that need it, and so on.
     pub(super) fn follow_up(&mut self, at: usize, others: &dyn Others, sequels: &mut Vec<Sequel<M>>) {
         self.replay(at, others, sequels);
+        if self.watching.is_empty() {
+            return;
+        }
         let (mut changed, mut next) = (VecDeque::new(), Some(at));
         while let Some(at) = next {
             for watcher in self.watchers(self.machine.name(), &self.slots[at].key) {
@@ -108,12 +111,14 @@ impl<M: Machine> Inbox<M> {
         others: &dyn Others,
         sequels: &mut Vec<Sequel<M>>,
     ) -> bool {
-        let Some(Held { id, fingerprint, stamp, event, needs, mut reason, mut since }) =
+        let Some(Held { mut id, fingerprint, stamp, event, needs, mut reason, mut since }) =
             self.slots[at].held.remove(index)
         else {
             return false;
         };
-        let (name, mut effects) = (String::from(self.machine.event_name(&event)), Vec::new());
+        self.replaying.clear();
+        self.replaying.push_str(self.machine.event_name(&event));
+        let mut effects = Vec::new();
         let stepped = self.with_context(at, &needs, others, &mut effects, |machine, row, context| {
             deliver(machine, row, event, stamp, context)
         });
@@ -129,7 +134,8 @@ impl<M: Machine> Inbox<M> {
         };
         let slot = &mut self.slots[at];
         if unsettled.is_none() || outcome.is_err() {
-            let cause = Cause::Held { event: name, id: id.clone() };
+            let id = if unsettled.is_none() { id.take() } else { id.clone() };
+            let cause = Cause::Held { event: self.replaying.clone(), id };
             sequels.push(Sequel { key: String::from(&*slot.key), cause, outcome, effects });
         }
         if let Some(event) = unsettled {

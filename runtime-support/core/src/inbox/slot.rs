@@ -6,17 +6,14 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::ops::{Index, IndexMut};
 
-use super::ids::Id;
+use super::fingerprint::{Fingerprint, Fingerprinter, Map};
+use super::ids::FirstIds;
 use crate::{Machine, Need, Reason, Stamp, Time};
-
-#[cfg(feature = "std")]
-type Map<K, V> = std::collections::HashMap<K, V>;
-#[cfg(not(feature = "std"))]
-type Map<K, V> = alloc::collections::BTreeMap<K, V>;
 
 pub(super) struct Slot<M: Machine> {
     pub key: Box<str>,
     pub row: M::Row,
+    pub ids: FirstIds,
     /// Lowest stamp first, and then in order of arrival.
     pub held: VecDeque<Held<M::Event>>,
     /// The inbox's clock when an event was last applied or ignored here.
@@ -27,7 +24,7 @@ pub(super) struct Slot<M: Machine> {
 
 pub(super) struct Held<E> {
     pub id: Option<String>,
-    pub fingerprint: Option<Id>,
+    pub fingerprint: Option<Fingerprint>,
     pub stamp: Stamp,
     pub event: E,
     pub needs: Vec<Need>,
@@ -38,33 +35,41 @@ pub(super) struct Held<E> {
 
 /// A step looks its key up once, and then goes by place. A place holds until a row is removed.
 pub(super) struct Slots<M: Machine> {
-    places: Map<Box<str>, usize>,
+    fingerprinter: Fingerprinter,
+    places: Map<usize>,
     slots: Vec<Slot<M>>,
 }
 
 impl<M: Machine> Default for Slots<M> {
     fn default() -> Self {
-        Self { places: Map::new(), slots: Vec::new() }
+        Self { fingerprinter: Fingerprinter::default(), places: Map::default(), slots: Vec::new() }
     }
 }
 
 impl<M: Machine> Slots<M> {
     pub fn find(&self, key: &str) -> Option<usize> {
-        self.places.get(key).copied()
+        self.places.get(&self.fingerprinter.of_key(key)).copied()
     }
 
     pub fn add(&mut self, key: &str, row: M::Row) -> usize {
         let at = self.slots.len();
-        self.places.insert(key.into(), at);
-        self.slots.push(Slot { key: key.into(), row, held: VecDeque::new(), landed: 0, deadline: None });
+        self.places.insert(self.fingerprinter.of_key(key), at);
+        self.slots.push(Slot {
+            key: key.into(),
+            row,
+            ids: FirstIds::default(),
+            held: VecDeque::new(),
+            landed: 0,
+            deadline: None,
+        });
         at
     }
 
     pub fn remove(&mut self, key: &str) -> Option<Slot<M>> {
-        let at = self.places.remove(key)?;
+        let at = self.places.remove(&self.fingerprinter.of_key(key))?;
         let removed = self.slots.swap_remove(at);
-        if let Some(place) = self.slots.get(at).and_then(|moved| self.places.get_mut(&moved.key)) {
-            *place = at;
+        if let Some(moved) = self.slots.get(at) {
+            self.places.insert(self.fingerprinter.of_key(&moved.key), at);
         }
         Some(removed)
     }

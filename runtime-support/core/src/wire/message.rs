@@ -87,7 +87,9 @@ impl<'a> Message<'a> {
             return None;
         }
         self.with_members(json, |members| {
-            let exact = members.iter().rfind(|(other, _)| other == name);
+            // Most names differ in their first byte, which is quicker to compare than to call `memcmp`.
+            let initial = name.bytes().next();
+            let exact = members.iter().rfind(|(other, _)| other.bytes().next() == initial && other == name);
             let alike = || members.iter().rfind(|(other, _)| any_spelling && letters(other).eq(letters(name)));
             exact.or_else(alike).map(|member| member.1)
         })

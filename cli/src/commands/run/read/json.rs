@@ -52,16 +52,16 @@ fn take_whole_lines(
 ) -> Result<bool, Stop> {
     let buffer = input.fill_buf()?;
     let text = str::from_utf8(buffer).or_else(|error| str::from_utf8(&buffer[..error.valid_up_to()]));
-    let mut taken = 0;
-    for json in text.unwrap_or_default().split_inclusive('\n') {
-        let object = json.trim_ascii();
+    let (text, mut taken) = (text.unwrap_or_default(), 0);
+    for end in memchr::memchr_iter(b'\n', text.as_bytes()) {
+        let object = text[taken..end].trim_ascii();
         if !object.is_empty() {
-            let fits = json.ends_with('\n') && object.starts_with('{') && object.len() <= limit;
+            let fits = object.starts_with('{') && object.len() <= limit;
             let Some(message) = fits.then(|| Message::new(&[], object).ok()).flatten() else { break };
             fold.take_parsed(message, object, *line)?;
         }
-        *line += usize::from(json.ends_with('\n'));
-        taken += json.len();
+        *line += 1;
+        taken = end + 1;
     }
     input.consume(taken);
     Ok(taken > 0)
