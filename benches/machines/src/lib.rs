@@ -1,6 +1,7 @@
 //! Random machines, spelt for fromset and for each peer, and the loops that time them.
 
 mod library;
+pub mod shapes;
 pub mod timing;
 
 use std::collections::BTreeMap;

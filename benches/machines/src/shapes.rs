@@ -1,4 +1,4 @@
-//! Large machines, as source text.
+//! Machines that give the proof work to do, as source text.
 
 use std::ops::Range;
 
@@ -66,8 +66,9 @@ pub fn tangle(states: usize, events: usize) -> String {
 }
 
 /// It converges, but its shape does not show that, and it has more histories than the search can try.
-pub fn beyond_the_budget() -> String {
+pub fn beyond_the_budget(states: usize) -> String {
     let pings = each(0..4, |n| format!("event Ping{n}; on Ping{n} from S3 -> S3;"));
     let body = "event Left, Right; on Left from S0 -> S1; on Right from S0 -> S2; on Right from S1 -> S3; on Left from S2 -> S3;";
-    machine("unordered by time", 4, &format!("{body}\n{pings}"))
+    let tail = each(4..states, |n| format!("event E{n}; on E{n} from S{} -> S{n};", n - 1));
+    machine("unordered by time", states, &format!("{body}\n{pings}\n{tail}"))
 }

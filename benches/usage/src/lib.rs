@@ -1,6 +1,6 @@
-//! Processor time and peak memory.
+//! Running programs, and their processor time and peak memory.
 
-use std::process::Child;
+use std::process::{Child, Command};
 use std::time::Duration;
 
 #[derive(Clone, Copy, Debug)]
@@ -8,6 +8,12 @@ pub struct Usage {
     /// User and system time, with that of the processes that it waited for.
     pub seconds: f64,
     pub megabytes: f64,
+}
+
+/// The `fromset` binary: `FROMSET_BIN`, or else the one that was built beside the suites.
+pub fn fromset() -> Command {
+    let beside = || std::env::current_exe().expect("a program has a path").with_file_name("fromset").into();
+    Command::new(std::env::var_os("FROMSET_BIN").unwrap_or_else(beside))
 }
 
 /// Waits for a child, which must succeed.

@@ -1,10 +1,8 @@
 //! Charts of many regions: how long they take to compile, and how their code grows.
 
 use std::fmt::Write;
-use std::path::PathBuf;
-use std::process::Command;
+use std::fs;
 use std::time::{Duration, Instant};
-use std::{env, fs};
 
 fn source(regions: usize) -> String {
     let (mut states, mut rules) = (String::new(), String::new());
@@ -17,13 +15,12 @@ fn source(regions: usize) -> String {
 
 /// The time that `fromset build` takes, and the bytes of its code.
 fn build(regions: usize) -> (Duration, u64) {
-    let binary = env::var_os("FROMSET_BIN").map_or_else(|| PathBuf::from("../target/release/fromset"), PathBuf::from);
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("regions.fsm");
     fs::write(&file, source(regions)).unwrap();
     let start = Instant::now();
-    let output = Command::new(binary).arg("build").arg(&file).arg("--out-dir").arg(folder.path()).output();
-    let output = output.expect("build the `fromset` binary in release, or set FROMSET_BIN");
+    let output = bench_usage::fromset().arg("build").arg(&file).arg("--out-dir").arg(folder.path()).output();
+    let output = output.expect("fromset is built");
     let (time, messages) = (start.elapsed(), String::from_utf8_lossy(&output.stderr));
     assert!(output.status.success() && messages.contains("no_matrix"), "{messages}");
     (time, fs::metadata(folder.path().join("regions.rs")).unwrap().len())

@@ -1,7 +1,6 @@
 //! `fromset check` and `fromset build`.
 
 use std::path::Path;
-use std::process::Command;
 
 use bench_machines::{LARGE, Machine, Shape};
 
@@ -36,12 +35,12 @@ pub fn report(folder: &Path) {
 }
 
 fn measure(folder: &Path, name: &str, machine: &Machine, delivery: &str) -> Cost {
-    let (file, fromset) = (folder.join("bench.fsm"), std::env::var_os("FROMSET_BIN"));
+    let file = folder.join("bench.fsm");
     std::fs::write(&file, machine.fsm(delivery)).expect("the folder is writable");
     least(5, |_| {
         // A new folder each time, since `build` does not write a file that is up to date.
         let out = tempfile::tempdir_in(folder).expect("the folder is writable");
-        let mut command = Command::new(fromset.clone().unwrap_or("../target/release/fromset".into()));
+        let mut command = bench_usage::fromset();
         command.arg(name).arg(&file);
         match name {
             "build" => command.arg("--out-dir").arg(out.path()),

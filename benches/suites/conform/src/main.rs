@@ -27,7 +27,6 @@ fn main() -> Result<()> {
         return handle(shape == "ring", log.first());
     }
 
-    let fromset = std::env::var_os("FROMSET_BIN").unwrap_or("../target/release/fromset".into());
     let (this, folder) = (std::env::current_exe()?, tempfile::tempdir()?);
     let (file, log) = (folder.path().join("machine.fsm"), folder.path().join("requests.jsonl"));
     println!("| 100 pairs and 100 histories | requests | `conform` with its handler | the handler alone | goal |");
@@ -35,7 +34,7 @@ fn main() -> Result<()> {
     for (shape, title) in [("chain", "a chain, `unordered`"), ("ring", "a ring, `unordered by version`")] {
         fs::write(&file, source(shape == "ring"))?;
         let conform = |log: Option<&Path>| -> Result<()> {
-            let mut command = Command::new(&fromset);
+            let mut command = bench_usage::fromset();
             command.arg("conform").arg(&file).args(["--format", "json", "--"]).arg(&this).args(["--handler", shape]);
             let output = command.args(log).stderr(Stdio::inherit()).output()?;
             let report: Value = serde_json::from_slice(&output.stdout)?;

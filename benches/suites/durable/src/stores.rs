@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use fromset::webhook::{Request, Scheme, sign};
@@ -109,11 +109,10 @@ pub struct Http(reqwest::Client, String);
 
 impl Served {
     pub fn start(db: &str) -> Self {
-        let binary = std::env::var_os("FROMSET_BIN").unwrap_or("../target/release/fromset".into());
-        let mut command = Command::new(binary);
+        let mut command = bench_usage::fromset();
         command.arg("serve").arg(source()).args(["--verify", "stripe", "--listen", "127.0.0.1:0", "--db", db]);
         command.args(["--log-level", "error"]).env("FROMSET_HOOK_SECRET", SECRET).stdout(Stdio::piped());
-        let (mut child, mut line) = (command.spawn().expect("build fromset in release mode first"), String::new());
+        let (mut child, mut line) = (command.spawn().expect("fromset is built"), String::new());
         BufReader::new(child.stdout.take().unwrap()).read_line(&mut line).unwrap();
         let url = format!("{}/hooks/Invoice", line.split_whitespace().last().expect("the server starts"));
         Self { child, http: Http(reqwest::Client::builder().no_proxy().build().unwrap(), url) }

@@ -2,11 +2,10 @@
 //!
 //! A macro runs unoptimised, so this program also builds and runs itself in the debug profile.
 
-mod shapes;
-
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+use bench_machines::shapes;
 use fromset_compiler::analyse_without_proof;
 use fromset_compiler::proof::{Limits, examine};
 use fromset_compiler::source::Source;
@@ -20,7 +19,7 @@ fn main() {
     let mut debug = Command::new(env!("CARGO"));
     let status = debug.args(["run", "--quiet"]).current_dir(env!("CARGO_MANIFEST_DIR")).status();
     assert!(status.expect("cargo starts").success());
-    measure("one that uses up the search's budget", shapes::beyond_the_budget(), "bounded", "none");
+    measure("one that uses up the search's budget", shapes::beyond_the_budget(4), "bounded", "none");
     measure("10,924 states, 75 events: a tree", shapes::tree(&[33, 33, 9]), "proved", "under 1 s");
     measure("10,000 states, 100 events: a tangle", shapes::tangle(10_000, 100), "failed", "under 1 s");
 }
@@ -39,7 +38,7 @@ fn measure_small() {
     measure("200 states: a chain with skips, fields and effects", shapes::chain_with_data(200), "proved", "under 1 s");
     measure("200 states: a ring, by time", shapes::ring(200), "proved", "under 1 s");
     measure("200 states: every move, by time", shapes::complete(200), "proved", "under 1 s");
-    measure("one that uses up the search's budget", shapes::beyond_the_budget(), "bounded", "none");
+    measure("one that uses up the search's budget", shapes::beyond_the_budget(4), "bounded", "none");
 }
 
 fn measure(name: &str, text: String, word: &str, goal: &str) {

@@ -17,7 +17,6 @@ fn main() {
     if std::env::args().nth(1).as_deref() == Some("--baseline") {
         return baseline::fold();
     }
-    let fromset = std::env::var_os("FROMSET_BIN").unwrap_or("../target/release/fromset".into());
     let machine = concat!(env!("CARGO_MANIFEST_DIR"), "/order.fsm");
     let folder = tempfile::tempdir().expect("there is a temporary folder");
     let file = folder.path().join("events.jsonl");
@@ -29,7 +28,7 @@ fn main() {
         let few_rows = Workload { rows: 1_000, scans: events / 1_000 - 4, has_ids: false };
         for workload in [many_rows, few_rows] {
             let sent = workload.write(BufWriter::new(File::create(&file).unwrap())).expect("there is room");
-            let ours = measure(Command::new(&fromset).args(["run", machine, "-", "--format", "json"]), &file, workload);
+            let ours = measure(bench_usage::fromset().args(["run", machine, "-", "--format", "json"]), &file, workload);
             let theirs = measure(Command::new(std::env::current_exe().unwrap()).arg("--baseline"), &file, workload);
             let rate = |usage: &Usage| sent as f64 / usage.seconds;
             let (rows, ids) = (workload.rows, if workload.has_ids { "yes" } else { "no" });
@@ -44,8 +43,13 @@ fn main() {
     }
 }
 
-/// Feeds a program the file of events, and checks every row that it prints.
+/// The quickest of three runs, since other work on the host only ever adds to the time.
 fn measure(command: &mut Command, events: &Path, workload: Workload) -> Usage {
+    (0..3).map(|_| measure_once(command, events, workload)).min_by(|a, b| a.seconds.total_cmp(&b.seconds)).unwrap()
+}
+
+/// Feeds a program the file of events, and checks every row that it prints.
+fn measure_once(command: &mut Command, events: &Path, workload: Workload) -> Usage {
     // Files, not pipes: a process at the other end would share the core's execution units, and slow it.
     let rows = events.with_extension("rows");
     command.stdin(File::open(events).unwrap()).stdout(File::create(&rows).unwrap()).stderr(Stdio::null());
