@@ -1,6 +1,6 @@
 //! The runtime types that generated machines and the interpreter share.
 //!
-//! Depend on the `fromset` crate, which re-exports what is meant for use.
+//! Depend on the `fromset` crate, which re-exports what is meant for use. The rest changes in any release.
 
 #![no_std]
 
