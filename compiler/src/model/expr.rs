@@ -2,8 +2,9 @@
 
 use fromset_core::Reason;
 
-use super::{ConstId, FieldId, GuardId, Machine, StateId, Type, Value};
+use super::{BinaryOp, ConstId, FieldId, GuardId, Machine, StateId, Type, UnaryOp, Value};
 use crate::source::Span;
+use crate::syntax::terms::spelt;
 
 #[derive(Clone, Debug)]
 pub struct Expr {
@@ -46,39 +47,6 @@ impl PartialEq for Expr {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum UnaryOp {
-    Negate,
-    Not,
-}
-
-macro_rules! spelt {
-    ($name:ident { $($variant:ident $text:literal,)* }) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub enum $name { $($variant,)* }
-
-        impl $name {
-            pub const ALL: &[Self] = &[$(Self::$variant,)*];
-
-            /// As the language and Rust both spell it.
-            pub fn spelling(self) -> &'static str {
-                match self { $(Self::$variant => $text,)* }
-            }
-
-            pub fn spelt(text: &str) -> Option<Self> {
-                match text { $($text => Some(Self::$variant),)* _ => None }
-            }
-        }
-    };
-}
-
-spelt!(BinaryOp {
-    Add "+", Sub "-", Mul "*", Div "/", Rem "%",
-    BitAnd "&", BitOr "|", BitXor "^", Shl "<<", Shr ">>",
-    Eq "==", Ne "!=", Lt "<", Le "<=", Gt ">", Ge ">=",
-    And "&&", Or "||",
-});
-
 spelt!(Method {
     WrappingAdd "wrapping_add", WrappingSub "wrapping_sub", WrappingMul "wrapping_mul",
     WrappingDiv "wrapping_div", WrappingRem "wrapping_rem", WrappingNeg "wrapping_neg",
@@ -88,27 +56,6 @@ spelt!(Method {
     Min "min", Max "max",
     IsSome "is_some", IsNone "is_none", UnwrapOr "unwrap_or",
 });
-
-impl BinaryOp {
-    /// As in Rust: a higher one binds tighter.
-    pub fn precedence(self) -> u8 {
-        match self {
-            Self::Or => 1,
-            Self::And => 2,
-            Self::Eq | Self::Ne | Self::Lt | Self::Le | Self::Gt | Self::Ge => 3,
-            Self::BitOr => 4,
-            Self::BitXor => 5,
-            Self::BitAnd => 6,
-            Self::Shl | Self::Shr => 7,
-            Self::Add | Self::Sub => 8,
-            Self::Mul | Self::Div | Self::Rem => 9,
-        }
-    }
-
-    pub fn is_comparison(self) -> bool {
-        matches!(self, Self::Eq | Self::Ne | Self::Lt | Self::Le | Self::Gt | Self::Ge)
-    }
-}
 
 impl Expr {
     /// Calls `visit` on this expression and on every one inside it.

@@ -7,12 +7,14 @@ mod types;
 mod value;
 mod wire;
 
-pub use expr::{BinaryOp, Expr, ExprKind, Method, UnaryOp};
+pub use expr::{Expr, ExprKind, Method};
 pub(crate) use lower::{Lowered, lower};
 pub use rule::{Block, Ending, Needs, Rank, Rule, Statement, Trigger};
 pub use types::{IntType, Type};
 pub use value::Value;
-pub use wire::{Condition, Envelope, EnvelopeParts, Literal, Place, Preset, Segment, WireName};
+pub use wire::{Condition, Envelope, EnvelopeParts, Literal, Preset, WireName};
+
+pub use crate::syntax::terms::{BinaryOp, Docs, Merge, Place, Segment, UnaryOp, Verb};
 
 use std::time::Duration;
 
@@ -87,9 +89,6 @@ pub struct Machine {
     /// Whether it uses anything of a statechart: nesting, `auto`, `done`, `raise`, `in` or a timer.
     pub is_chart: bool,
 }
-
-/// A doc comment's lines, without the `///` and one space after it.
-pub type Docs = Vec<String>;
 
 #[derive(Clone, Debug)]
 pub struct State {
@@ -183,16 +182,6 @@ pub struct Field {
     pub merge: Option<Merge>,
 }
 
-/// Which of several writes to a field wins.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Merge {
-    Latest,
-    Earliest,
-    Max,
-    Min,
-    Sum,
-}
-
 #[derive(Clone, Debug)]
 pub struct Const {
     pub id: ConstId,
@@ -243,15 +232,6 @@ pub struct Process {
     pub done: Option<EventId>,
     pub failed: Option<EventId>,
     pub check: Option<EventId>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verb {
-    Delegate,
-    Call,
-    Send,
-    Spawn,
-    Kill,
 }
 
 /// `table "name" { key = …; state = …; field = …; }`: a table that exists already.
@@ -321,22 +301,6 @@ impl State {
     }
 }
 
-impl Verb {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Delegate => "delegate",
-            Self::Call => "call",
-            Self::Send => "send",
-            Self::Spawn => "spawn",
-            Self::Kill => "kill",
-        }
-    }
-
-    pub fn starts_a_process(self) -> bool {
-        matches!(self, Self::Delegate | Self::Spawn)
-    }
-}
-
 /// In short, as in `delegate Shipment Start`.
 impl std::fmt::Display for Process {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -346,17 +310,5 @@ impl std::fmt::Display for Process {
             .chain(&self.event)
             .filter(|word| !word.is_empty())
             .try_for_each(|word| write!(f, " {word}"))
-    }
-}
-
-impl Merge {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Latest => "latest",
-            Self::Earliest => "earliest",
-            Self::Max => "max",
-            Self::Min => "min",
-            Self::Sum => "sum",
-        }
     }
 }

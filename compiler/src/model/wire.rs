@@ -1,8 +1,6 @@
 //! Where an event and its parts are found in a webhook.
 
-use std::fmt;
-
-use super::BinaryOp;
+use super::{BinaryOp, Place};
 use crate::source::Span;
 
 #[derive(Clone, Debug, Default)]
@@ -33,21 +31,6 @@ pub struct EnvelopeParts {
     pub data: Vec<Place>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Place {
-    Header(String),
-    /// From the root of the body. An empty path is the body itself.
-    Body(Vec<Segment>),
-    /// From the envelope's `data`.
-    Data(Vec<Segment>),
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Segment {
-    Key(String),
-    Index(usize),
-}
-
 /// One name after `as`, in which `*` stands for any text.
 #[derive(Clone, Debug)]
 pub struct WireName {
@@ -74,22 +57,4 @@ pub enum Literal {
     Int(i128),
     Float(f64),
     String(String),
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (mut dot, path) = match self {
-            Self::Header(name) => return write!(f, "header({name:?})"),
-            Self::Body(path) => (f.write_str("body").map(|()| ".")?, path),
-            Self::Data(path) => ("", path),
-        };
-        for segment in path {
-            match segment {
-                Segment::Key(key) => write!(f, "{dot}{key}")?,
-                Segment::Index(index) => write!(f, "[{index}]")?,
-            }
-            dot = ".";
-        }
-        Ok(())
-    }
 }

@@ -12,6 +12,7 @@ mod shortcut;
 pub mod spacing;
 #[cfg(feature = "tools")]
 pub mod symbols;
+pub(crate) mod terms;
 pub mod tree;
 
 /// The parser that pest generates.

@@ -4,9 +4,9 @@ use pest::iterators::{Pair, Pairs};
 
 use super::grammar::Rule;
 use super::lexer::{self, Kind};
+use super::terms::Docs;
 use super::tree::{Text, Word};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::Docs;
 use crate::source::Span;
 
 /// What was read, or what is wrong with it beyond what the grammar can see.

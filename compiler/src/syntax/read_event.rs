@@ -4,9 +4,9 @@ use super::grammar::Rule;
 use super::node::{Node, Read};
 use super::read_expr::primary;
 use super::read_rule::statement;
+use super::terms::{self, BinaryOp, Docs, Segment, UnaryOp};
 use super::tree::{Condition, EnvelopePart, Event, Expr, ExprKind, Param, Place, WireGroup};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::{self, BinaryOp, Docs, Segment, UnaryOp};
 
 pub(super) fn events(mut node: Node<'_>) -> Read<Vec<Event<'_>>> {
     let mut shared_docs = node.docs();
@@ -120,7 +120,7 @@ fn envelope_part(mut node: Node<'_>) -> Read<EnvelopePart<'_>> {
 fn place(mut node: Node<'_>) -> Read<Place> {
     let span = node.tight_span();
     if node.eat(Rule::kw_header) {
-        return Ok(Place { place: model::Place::Header(node.string()?.value), span });
+        return Ok(Place { place: terms::Place::Header(node.string()?.value), span });
     }
     let mut path = Vec::new();
     while let Some(next) = node.peek() {
@@ -134,5 +134,5 @@ fn place(mut node: Node<'_>) -> Read<Place> {
             punctuation => _ = node.eat(punctuation),
         }
     }
-    Ok(Place { place: model::Place::Data(path), span })
+    Ok(Place { place: terms::Place::Data(path), span })
 }

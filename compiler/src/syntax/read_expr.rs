@@ -2,10 +2,10 @@
 
 use super::grammar::Rule;
 use super::node::{Node, Read};
+use super::terms::{BinaryOp, UnaryOp};
 use super::tree::{Call, Expr, ExprKind, Word};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::limits::EXPRESSION_DEPTH;
-use crate::model::{BinaryOp, UnaryOp};
 use crate::source::Span;
 
 impl<'a> Expr<'a> {

@@ -7,9 +7,9 @@ use super::node::{Node, Read};
 use super::read_event::{self, own_or_first, params};
 use super::read_expr::expr;
 use super::read_rule::{self, block};
+use super::terms::{Docs, Merge};
 use super::tree::{Body, Const, Entry, Field, Machine, Setting, Signature, State, Text};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::{Docs, Merge};
 
 const MERGES: &[(Rule, Merge)] = &[
     (Rule::kw_latest, Merge::Latest),

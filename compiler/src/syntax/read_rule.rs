@@ -5,8 +5,8 @@ use fromset_core::Verdict;
 use super::grammar::Rule;
 use super::node::{Node, Read};
 use super::read_expr::{call, expr};
+use super::terms::{BinaryOp, Verb};
 use super::tree::{self, Ending, Needs, Process, Statement, StatementKind, Trigger};
-use crate::model::{BinaryOp, Verb};
 
 const VERDICTS: &[(Rule, Verdict)] = &[
     (Rule::kw_ignore, Verdict::Ignore),

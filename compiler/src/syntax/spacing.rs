@@ -2,7 +2,7 @@
 //! the formatter nor on whether a source came through the macro.
 
 use super::lexer::{self, Kind};
-use crate::model::BinaryOp;
+use super::terms::BinaryOp;
 
 pub fn of_type(written: &str) -> String {
     let mut text = String::new();

@@ -2,7 +2,7 @@
 
 use fromset_core::{Order, Verdict};
 
-use crate::model::{BinaryOp, Docs, Merge, UnaryOp, Verb};
+use super::terms::{BinaryOp, Docs, Merge, UnaryOp, Verb};
 use crate::source::Span;
 
 /// A piece of the source.
@@ -138,7 +138,7 @@ pub struct EnvelopePart<'a> {
 /// A path is `Place::Data` here, whatever it turns out to start from.
 #[derive(Debug)]
 pub struct Place {
-    pub place: crate::model::Place,
+    pub place: super::terms::Place,
     pub span: Span,
 }
 
