@@ -10,7 +10,7 @@ use crate::matrix::{self, Matrix, Written};
 use crate::model::{self, Lowered, Machine};
 use crate::proof::{self, Proof};
 use crate::source::{Source, Span};
-use crate::{check, emit, interpret, limits, syntax};
+use crate::{check, emit, limits, syntax};
 
 /// A machine whose names and types are sound, so that every back end can read it. Its checks may still have failed.
 #[derive(Debug)]
@@ -109,9 +109,7 @@ fn plan(lowered: &mut Lowered, report: &mut Report) -> Option<(Option<Chart>, Op
     if !is_within_limits || !lowered.is_whole || machine.states.is_empty() {
         return None;
     }
-    if lowered.is_sound {
-        interpret::check_wire(machine, report);
-    }
+    check::wire(lowered, report);
     let (chart, written) = if machine.is_chart {
         let (chart, written) = lowered.is_sound.then(|| chart::plan(machine, report))??;
         (Some(chart), written)

@@ -7,6 +7,7 @@ mod reply_rejected;
 mod shadowed;
 mod unreachable;
 mod unused;
+mod wire_name;
 
 use crate::diagnostic::Report;
 use crate::matrix::Matrix;
@@ -19,6 +20,13 @@ pub(crate) fn rules(lowered: &mut Lowered, report: &mut Report) -> bool {
         unused::check(lowered, report);
     }
     shadowed::check(lowered, report)
+}
+
+/// The checks on how events are found in a webhook.
+pub(crate) fn wire(lowered: &Lowered, report: &mut Report) {
+    if lowered.is_sound {
+        wire_name::check(&lowered.machine, report);
+    }
 }
 
 /// The checks that read the graph. A statechart has its own for where states lead.

@@ -3,8 +3,8 @@
 use fromset_core::json::{DecodeError, Decoded, Object};
 use fromset_core::wire::{self, Comparison, Decoder, Dialect, Message, Payload};
 
-use super::routes::{Parts, Route, Routing, Spot};
 use super::{Event, Interpreter, read_value};
+use crate::model::routing::{Parts, Route, Routing, Spot};
 use crate::model::{BinaryOp, Condition, EventId, Literal, Machine, Place, Preset, Segment};
 
 pub(super) struct Wire {

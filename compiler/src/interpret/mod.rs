@@ -1,7 +1,6 @@
 //! Steps a model without generating code.
 
 mod chart;
-mod check;
 mod decide;
 #[cfg(feature = "json")]
 mod decode;
@@ -10,11 +9,9 @@ mod flat;
 #[cfg(feature = "json")]
 mod json;
 mod merge;
-pub(crate) mod routes;
 mod row;
 mod step;
 
-pub(crate) use check::check_wire;
 pub use eval::{Guards, Halt, Scope};
 #[cfg(feature = "json")]
 pub use json::{read_value, value_to_json};

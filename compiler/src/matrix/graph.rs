@@ -101,11 +101,6 @@ impl Graph {
         self.all.successors.len() < self.all.component_of.len()
     }
 
-    /// Whether each of the two reaches the other.
-    pub fn same_cycle(&self, a: PositionId, b: PositionId) -> bool {
-        self.all.component_of[a.index()] == self.all.component_of[b.index()]
-    }
-
     /// A shortest path from one of `sources` to a position that `is_goal` accepts, with the source that it leaves.
     pub fn path(
         &self,

@@ -2,6 +2,7 @@
 
 mod expr;
 mod lower;
+pub(crate) mod routing;
 mod rule;
 mod types;
 mod value;
@@ -262,12 +263,6 @@ impl Machine {
     /// The event of this name, as the matrix spells it.
     pub fn event_named(&self, name: &str) -> Option<&Event> {
         self.events.iter().find(|event| event.name == name)
-    }
-
-    /// The state of this declared name, or else of this stored name.
-    pub fn state_named(&self, name: &str) -> Option<&State> {
-        let states = || self.states.iter();
-        states().find(|state| state.name == name).or_else(|| states().find(|state| state.stored == name))
     }
 
     /// `Invoice` gives `invoice`: the name of its module and of its files.

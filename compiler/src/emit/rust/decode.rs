@@ -6,7 +6,7 @@ use quote::{format_ident, quote};
 use super::context::Cx;
 use super::names;
 use super::types::where_clause;
-use crate::interpret::routes::{Parts, Route, Routing, Spot};
+use crate::model::routing::{Parts, Route, Routing, Spot};
 use crate::model::{Condition, Event, Literal, Place, Preset, Segment};
 
 /// The module's `decode` function, and what `methods` needs.

@@ -5,9 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use fromset_core::Order;
 
-use crate::model::{
-    Condition, EnvelopeParts, Event, EventId, ExprKind, Machine, Place, Preset, Segment, Snapshot, WireName,
-};
+use super::{Condition, EnvelopeParts, Event, EventId, ExprKind, Machine, Place, Preset, Segment, Snapshot, WireName};
 
 /// What `fromset_core::wire::Decoder` is made from, by the interpreter and by generated code.
 pub(crate) struct Routing<'a> {

@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::routes::{Route, Routing};
 use crate::diagnostic::{Code, Diagnostic, Report};
+use crate::model::routing::{Route, Routing};
 use crate::model::{Event, Machine};
 
-pub(crate) fn check_wire(machine: &Machine, report: &mut Report) {
+pub(super) fn check(machine: &Machine, report: &mut Report) {
     let is_default = machine.envelope.is_none() && machine.events.iter().all(|event| event.wire_names.is_empty());
     if is_default {
         return;
