@@ -4,20 +4,7 @@ use std::fmt::Display;
 
 /// The candidate that `name` is most likely a misspelling of, if any is close.
 pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    const LONGEST_NAME: usize = 128;
-    if name.len() > LONGEST_NAME {
-        return None;
-    }
-    let fold = |text: &str| text.replace('_', "").to_lowercase();
-    let wanted = fold(name);
-    let tolerance = (wanted.chars().count() + 1) / 3;
-    candidates
-        .into_iter()
-        .filter(|candidate| candidate.len().abs_diff(name.len()) <= tolerance + 3)
-        .map(|candidate| (strsim::osa_distance(&wanted, &fold(candidate)), candidate))
-        .filter(|&(distance, _)| distance <= tolerance)
-        .min_by_key(|&(distance, _)| distance)
-        .map(|(_, candidate)| candidate)
+    fromset_core::suggest::closest(name, candidates, usize::MAX, strsim::osa_distance)
 }
 
 /// "`a`, `b` or `c`", with `last` as the final word. A long list is cut short.

@@ -22,6 +22,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
+use fromset_core::codegen;
 use fromset_core::{Context, Failed, Machine, Need, Order, Outcome, Pid, Reason, ResyncError, Stamp, Stepped, Time};
 
 use crate::Compiled;
@@ -55,8 +56,8 @@ pub enum StepError {
 impl fmt::Display for StepError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::MissingTime => f.write_str("the event has no time, and the machine needs one"),
-            Self::MissingVersion => f.write_str("the event has no version, and the machine needs one"),
+            Self::MissingTime => codegen::StepError::MissingTime.fmt(f),
+            Self::MissingVersion => codegen::StepError::MissingVersion.fmt(f),
             Self::UnansweredGuard(name) => write!(f, "nothing answers the host guard `{name}`"),
             Self::Rejected(reason) => reason.fmt(f),
         }

@@ -27,6 +27,8 @@ pub mod inbox;
 pub mod json;
 pub mod merge;
 pub mod pairs;
+#[cfg(feature = "alloc")]
+pub mod suggest;
 #[cfg(feature = "std")]
 pub mod testing;
 #[cfg(feature = "json")]

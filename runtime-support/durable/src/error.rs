@@ -157,11 +157,10 @@ impl Error {
 
     /// The same, with the known name that was probably meant.
     pub(crate) fn unknown<'a>(kind: &'static str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
-        let (wanted, tolerance) = (name.to_lowercase(), (name.chars().count() / 3).clamp(1, 4));
-        let near = known.into_iter().filter(|it| it.len().abs_diff(name.len()) <= 4 * tolerance);
-        let closest = near.map(|it| (strsim::osa_distance(&wanted, &it.to_lowercase()), it)).min();
-        let meant = closest.filter(|(distance, _)| *distance <= tolerance).map(|(_, it)| it.to_owned());
-        Self::NotFound { kind, name: name.to_owned(), meant }
+        // Long keys are often alike without being misspelt.
+        const MAX_EDITS: usize = 4;
+        let meant = fromset::__private::suggest::closest(name, known, MAX_EDITS, strsim::osa_distance);
+        Self::NotFound { kind, name: name.to_owned(), meant: meant.map(str::to_owned) }
     }
 
     pub(crate) fn not_allowed(account: &str, kind: &'static str, name: &str) -> Self {

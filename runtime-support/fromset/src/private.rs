@@ -1,4 +1,4 @@
-//! What generated code calls. None of it is public API.
+//! What generated code and `fromset-durable` call. None of it is public API.
 //!
 //! A `cfg(feature)` in generated code would test the features of the user's crate, so it asks these macros instead.
 
@@ -6,6 +6,8 @@
 pub use alloc::{borrow::Cow, string::ToString, vec::Vec};
 
 pub use fromset_core::codegen::*;
+#[cfg(feature = "alloc")]
+pub use fromset_core::suggest;
 #[cfg(feature = "std")]
 pub use fromset_core::testing;
 #[cfg(feature = "json")]
