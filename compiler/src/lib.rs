@@ -3,15 +3,13 @@
 //! Data flows one way: text → syntax → model → matrix → (proof | Rust | SQL | diagrams | interpreter).
 //! The modules that do so serve the macro and the command line. They are not public API, and change in any release.
 
-#![allow(missing_docs, reason = "most of this crate is hidden, and documented where a name does not say enough")]
-
 // The generated parser names it.
 extern crate alloc;
 
+#[doc(hidden)]
 mod analysis;
 #[cfg(feature = "build")]
-#[doc(hidden)]
-pub mod build;
+mod build;
 #[doc(hidden)]
 pub mod chart;
 mod check;
@@ -46,4 +44,4 @@ pub mod syntax;
 #[doc(hidden)]
 pub use analysis::{Analysis, Compiled, analyse, analyse_without_proof};
 #[cfg(feature = "build")]
-pub use build::*;
+pub use build::{Config, Dialect, Error, compile};

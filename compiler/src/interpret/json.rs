@@ -114,10 +114,10 @@ impl JsonMachine for Interpreter {
     fn outline(&self) -> Outline {
         let machine = self.model();
         let fields = |event: &model::Event| event.payload.iter().map(|param| param.name.clone()).collect();
-        Outline {
-            events: machine.events.iter().map(|event| (event.name.clone(), fields(event))).collect(),
-            effects: machine.effects.iter().filter(|it| it.process.is_none()).map(|it| it.name.clone()).collect(),
-        }
+        Outline::new(
+            machine.events.iter().map(|event| (event.name.clone(), fields(event))).collect(),
+            machine.effects.iter().filter(|it| it.process.is_none()).map(|it| it.name.clone()).collect(),
+        )
     }
 
     fn decode(&self, headers: &[(&str, &str)], body: &[u8]) -> Result<Decoded<Event>, DecodeError> {
@@ -162,8 +162,8 @@ impl JsonMachine for Interpreter {
         let mut stored = StoredRow::new(self.state_name(&row.state).into_owned(), data.collect());
         (stored.as_of, stored.moved_by) = (row.as_of, row.moved_by.as_ref().map(name));
         for (field, Written { stamp, tied, frozen }) in &row.data.written {
-            let written = json::Written { stamp: *stamp, tied: tied.iter().map(name).collect(), frozen: *frozen };
-            stored.written.insert(machine[*field].name.clone(), written);
+            let written = stored.written.entry(machine[*field].name.clone()).or_default();
+            (written.stamp, written.tied, written.frozen) = (*stamp, tied.iter().map(name).collect(), *frozen);
         }
         if self.is_chart() {
             chart::store(self, row, &mut stored);

@@ -66,11 +66,20 @@ pub trait JsonMachine: Machine {
 
 /// The names that a machine declares.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Outline {
     /// Each event's declared name, with the names of its payload fields.
     pub events: Vec<(String, Vec<String>)>,
     /// The declared name of each effect that a provider carries out.
     pub effects: Vec<String>,
+}
+
+impl Outline {
+    /// The outline of a machine with these events and effects.
+    #[must_use]
+    pub fn new(events: Vec<(String, Vec<String>)>, effects: Vec<String>) -> Self {
+        Self { events, effects }
+    }
 }
 
 /// What a webhook turned out to be.
@@ -182,6 +191,7 @@ impl StoredRow {
 
 /// Who wrote a merged field. It is empty for `max` and `min`, which only need to know that someone did.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Written {
     /// The winning write's stamp.
     #[serde(default, skip_serializing_if = "Stamp::is_none")]

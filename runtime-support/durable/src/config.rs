@@ -64,15 +64,19 @@ struct ProviderConfig {
 pub enum ConfigError {
     /// The file cannot be read.
     #[error("cannot read {}: {source}", path.display())]
+    #[non_exhaustive]
     Read { path: PathBuf, source: std::io::Error },
     /// It is not TOML, or has a key or a value that does not belong. The line is not quoted, as it may hold a password.
     #[error("{}:{line}: {message}", path.display())]
+    #[non_exhaustive]
     Invalid { path: PathBuf, line: usize, message: String },
     /// A provider's keys do not go together.
     #[error("the provider `{name}` {problem}")]
+    #[non_exhaustive]
     Provider { name: String, problem: &'static str },
     /// A provider's token is not in the environment.
     #[error("the provider `{name}` takes its token from {variable}, which is not set")]
+    #[non_exhaustive]
     MissingToken { name: String, variable: String },
 }
 
@@ -101,6 +105,7 @@ impl Config {
     }
 
     /// The same settings for a program that runs no worker, and so needs no provider's token.
+    #[doc(hidden)]
     #[must_use]
     pub fn without_tokens(mut self) -> Self {
         self.providers.values_mut().chain(self.destinations.values_mut()).for_each(|it| it.token_env = None);

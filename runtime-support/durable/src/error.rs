@@ -31,9 +31,11 @@ pub enum Error {
     NewerSchema { found: i64, known: i64 },
     /// Stored rows do not fit the machine's source any more.
     #[error("{count} stored row(s) of `{machine}` in the state {state:?} cannot be opened: {cause}{}", mend(cause))]
+    #[non_exhaustive]
     Stranded { machine: String, state: String, count: u64, cause: DecodeError },
     /// One stored row does not fit the machine's source.
     #[error("the stored row {:?} cannot be opened: {cause}", pid.as_str())]
+    #[non_exhaustive]
     Unreadable { pid: Pid, cause: DecodeError },
     /// Something that the store wrote cannot be read back.
     #[error("a stored record is damaged: {0}")]
@@ -47,6 +49,7 @@ pub enum Error {
     NotFound { kind: &'static str, name: String, meant: Option<String> },
     /// An account may not use another account, or a destination.
     #[error("the account {account:?} may not use the {kind} {name:?}")]
+    #[non_exhaustive]
     NotAllowed { account: String, kind: &'static str, name: String },
     /// A person tried to delegate.
     #[error(
@@ -61,6 +64,7 @@ pub enum Error {
     Killed(Pid),
     /// A new process's first event was rejected, so it was not started.
     #[error("{event} cannot be the first event, in {state}: {reason}")]
+    #[non_exhaustive]
     FirstEventRejected { event: String, state: String, reason: String },
     /// A chain of processes, each started by the last, is past [`Limits::max_depth`](crate::Limits::max_depth).
     #[error("a chain of processes may not pass the depth {0}")]

@@ -60,7 +60,7 @@ impl Registered {
 
     async fn attempt(&self, run: &Run, mut notice: Notice, settlement: &mut Settlement) -> Result<()> {
         let store = &run.0.store;
-        let ticket = if run.is_lookup() { Some(store.ticket(run.pid()).await?) } else { None };
+        let ticket = if run.is_lookup() { Some(store.begin_resync(run.pid()).await?) } else { None };
         let (mut stop, timeout) = (run.0.stop.subscribe(), store.shared.clock.sleep(self.policy.timeout));
         let mut task = JoinSet::new();
         task.spawn((self.call)(Call::Run, run.clone()));

@@ -50,7 +50,7 @@ pub(super) async fn command(
         (None, Some(state)) => {
             // A record makes no row, which would have no account.
             app.store().instance(&pid).await?.ok_or_else(|| Error::not_found("row", &pid))?;
-            app.store().resync(app.store().ticket(&pid).await?, Record::new(state, data).stamp(stamp)).await?;
+            app.store().resync(app.store().begin_resync(&pid).await?, Record::new(state, data).stamp(stamp)).await?;
             row(&app, &pid).await
         }
         _ => Err(Problem::malformed("the body needs either `event` or `resync`")),

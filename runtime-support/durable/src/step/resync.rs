@@ -20,7 +20,8 @@ pub(crate) const LOOKUP: &str = "lookup";
 /// A row's lookups share one id. To keep the fence, each numbers its attempts from a multiple of this, above the last's.
 const ATTEMPT_SPACING: u64 = 1 << 16;
 
-/// A row as it stood before its sender's record was read. Get one from [`Store::ticket`](crate::Store::ticket).
+/// A row as it stood before its sender's record was read. Get one from
+/// [`Store::begin_resync`](crate::Store::begin_resync).
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ticket {
     pub(crate) pid: Pid,

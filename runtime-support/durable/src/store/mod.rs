@@ -179,7 +179,7 @@ impl Store {
     ///
     /// # Errors
     /// If the database fails.
-    pub async fn ticket(&self, pid: &Pid) -> Result<Ticket> {
+    pub async fn begin_resync(&self, pid: &Pid) -> Result<Ticket> {
         Ok(Ticket::new(pid, self.instance(pid).await?.as_ref()))
     }
 

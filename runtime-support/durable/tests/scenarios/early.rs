@@ -154,7 +154,7 @@ on_both! {
         let store = world.open(LAMP).await;
         tie(&store).await;
         assert_eq!(store.unprovided().await.unwrap(), [("Lamp.lookup".to_owned(), 1)]);
-        let (ticket, record) = (store.ticket(&pid("Lamp/a")).await.unwrap(), Record::new("High", Object::new()));
+        let (ticket, record) = (store.begin_resync(&pid("Lamp/a")).await.unwrap(), Record::new("High", Object::new()));
         let stale = store.resync(ticket.clone(), record.clone().stamp(Time::from_unix(4))).await;
         assert!(matches!(stale, Err(Error::Resync(ResyncError::Stale))));
         store.resync(ticket, record).await.unwrap();
