@@ -4,8 +4,8 @@ use fromset_core::Stamp;
 use fromset_core::json::{Object, Value as Json};
 use fromset_core::wire::github_object;
 
-use crate::model::routing::{Route, Routing, Spot};
 use crate::interpret::{Event, value_to_json};
+use crate::model::routing::{Route, Routing, Spot};
 use crate::model::{BinaryOp, Condition, EventId, Literal, Machine, Place, Preset, Segment};
 
 /// A request, before its body is serialised.
