@@ -162,6 +162,7 @@ impl<M: Machine> Inbox<M> {
     }
 
     /// Takes a row out, with the events that it was holding. Its ids are still remembered.
+    /// Its first eight now count among the latest, for [`Inbox::max_ids`].
     #[allow(clippy::type_complexity, reason = "a name would hide what the pair holds")]
     pub fn remove(&mut self, key: &str) -> Option<(M::Row, Vec<Delivery<M::Event>>)> {
         let Slot { row, ids, held, deadline, .. } = self.slots.remove(key)?;
