@@ -3,12 +3,16 @@
 use fromset_compiler::diagnostic::{Diagnostic, Level};
 use fromset_compiler::source::Span;
 use fromset_compiler::syntax::lexer;
-use lsp_types::{CodeAction, CodeActionKind, DiagnosticRelatedInformation, DiagnosticSeverity, NumberOrString, Range};
+use lsp_types::{
+    CodeAction, CodeActionKind, DiagnosticRelatedInformation, DiagnosticSeverity, NumberOrString,
+    PublishDiagnosticsParams, Range,
+};
 
 use super::document::Document;
 
-pub fn all(document: &Document) -> Vec<lsp_types::Diagnostic> {
-    document.analysis.diagnostics.iter().map(|diagnostic| convert(document, diagnostic)).collect()
+pub fn all(document: &Document) -> PublishDiagnosticsParams {
+    let all = document.analysis.diagnostics.iter().map(|diagnostic| convert(document, diagnostic));
+    PublishDiagnosticsParams::new(document.uri.clone(), all.collect(), Some(document.version))
 }
 
 fn convert(document: &Document, diagnostic: &Diagnostic) -> lsp_types::Diagnostic {

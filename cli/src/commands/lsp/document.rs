@@ -1,22 +1,30 @@
 //! An open file, and the editor's way of counting places in it: lines from 0, and columns in UTF-16 units.
 
+use std::sync::Arc;
+
 use fromset_compiler::source::{Source, Span};
 use fromset_compiler::syntax::symbols::{self, Occurrence};
-use fromset_compiler::{Analysis, analyse, format, syntax};
+use fromset_compiler::{Analysis, analyse_without_proof, format, syntax};
+use fromset_core::Order;
 use lsp_types::{Location, Position, Range, TextEdit, Uri, WorkspaceEdit};
 
 pub struct Document {
     pub uri: Uri,
-    pub source: Source,
+    pub version: i32,
+    pub source: Arc<Source>,
     pub analysis: Analysis,
+    /// Whether `analysis` still lacks what the proof has to say.
+    pub awaits_proof: bool,
     pub occurrences: Vec<Occurrence>,
 }
 
 impl Document {
-    pub fn new(uri: Uri, text: String) -> Self {
+    pub fn new(uri: Uri, version: i32, text: String) -> Self {
         let source = Source::new(uri.as_str().rsplit('/').next().unwrap_or_default(), text);
         let occurrences = symbols::occurrences(&syntax::parse(source.text(), &mut Vec::new()));
-        Self { uri, analysis: analyse(&source), source, occurrences }
+        let analysis = analyse_without_proof(&source);
+        let awaits_proof = analysis.machines.iter().any(|it| it.machine.order != Order::Ordered);
+        Self { uri, version, source: Arc::new(source), analysis, awaits_proof, occurrences }
     }
 
     /// A position past the end of its line, or of the text, is that end.
