@@ -2,6 +2,8 @@
 
 /// Bytes of source.
 pub const SOURCE_BYTES: usize = 16 << 20;
+/// Machines in a source.
+pub const MACHINES: usize = 10_000;
 /// Brackets, blocks and states inside one another.
 pub const NESTING: usize = 64;
 /// Operators from the top of an expression to its deepest operand.

@@ -102,3 +102,17 @@ fn a_bad_trace_is_an_error_that_names_the_line() {
     }
     assert!(sandbox.run(["coverage", "invoice.fsm", "absent"]).failure(2).contains("cannot read absent"));
 }
+
+#[test]
+fn the_name_of_the_file_picks_the_format() {
+    let sandbox = traced();
+    let write = |command, file| sandbox.run([command, "invoice.fsm", "-o", file]);
+    for (file, mark) in [("a.SVG", "<svg"), ("a.dot", "digraph"), ("a.json", "\"pairs\":30"), ("a.txt", "30 pairs")] {
+        write("coverage", file).success();
+        assert!(sandbox.read(file).contains(mark), "{file}");
+    }
+    for command in ["coverage", "diagram"] {
+        assert!(write(command, "a.png").failure(2).contains("cannot write a .png file"));
+        assert!(!sandbox.path("a.png").exists());
+    }
+}

@@ -116,3 +116,11 @@ fn a_wrong_call_says_what_is_missing() {
     assert!(sql(&two, "--dialect sqlite --table t").failure(2).contains("pick one with --machine"));
     assert_eq!(sql(&two, "--dialect sqlite --format json").success().lines().count(), 2);
 }
+
+#[test]
+fn more_columns_than_a_database_allows_are_refused() {
+    let fields: String = (0..1_499).map(|n| format!("data f{n}: u8;")).collect();
+    let source =
+        format!("machine M {{ allow unused; initial state A; final state B; event E; on E from A -> B; {fields} }}");
+    assert!(sql(&source, "--dialect sqlite").failure(1).contains("needs 1501 columns, past the limit of 1500"));
+}

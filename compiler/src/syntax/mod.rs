@@ -45,6 +45,10 @@ pub fn parse<'a>(text: &'a str, report: &mut Report) -> File<'a> {
         let what = if text.trim().is_empty() { "the source is empty" } else { "the source holds no machine" };
         report.push(Diagnostic::error(Code::Syntax, what).help("start with `machine Name { initial state First; }`"));
     }
+    if let Some(last) = parser.errors.last().filter(|_| parser.errors.len() >= limits::SYNTAX_ERRORS) {
+        let message = format!("reading stops here, at the limit of {} syntax errors", limits::SYNTAX_ERRORS);
+        parser.errors.push(Diagnostic::note(Code::Limit, message).at(last.span));
+    }
     report.append(&mut parser.errors);
     file
 }
@@ -79,6 +83,11 @@ impl<'a> Parser<'a> {
                 self.skip_to_machine();
                 continue;
             };
+            if node.rule == Rule::machine_head && file.machines.len() == limits::MACHINES {
+                let message = format!("the source holds more than the limit of {} machines", limits::MACHINES);
+                self.errors.push(Diagnostic::error(Code::Limit, message).at(node.span));
+                return File::default();
+            }
             let read = match node.rule {
                 Rule::machine_head => self.machine(node).map(|machine| file.machines.push(machine)),
                 Rule::const_decl => read_item::constant(node).map(|constant| file.consts.push(constant)),

@@ -86,6 +86,7 @@ fn input_past_a_limit_is_refused() {
         format!("machine M {{ {} {} }}", "state S {".repeat(MANY), "}".repeat(MANY)),
         format!("{}{}", "/*".repeat(MANY), "*/".repeat(MANY)),
         format!("machine M {{ initial final state S; event E; guard g; {} }}", "on E from S stay if g();".repeat(257)),
+        (0..10_001).map(|n| format!("machine M{n} {{ initial final state S; }}")).collect(),
         grid(65_535, 1),
         grid(4_000, 4_000),
         " ".repeat((16 << 20) + 1),

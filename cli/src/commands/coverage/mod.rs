@@ -5,12 +5,12 @@ mod trace;
 pub(super) use trace::{Exercised, exercised};
 
 use std::fmt::{self, Display};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use fromset_compiler::Compiled;
 use fromset_compiler::emit::diagram::Options;
 use fromset_compiler::matrix::{Matrix, Origin};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::diagram;
 use crate::input::{Target, matrix_of};
@@ -29,9 +29,9 @@ pub struct Args {
     /// Exit with 1 if the traces exercise less than this share of a machine's pairs
     #[arg(long, value_name = "PERCENT", value_parser = percentage)]
     min: Option<f64>,
-    /// A report, or a diagram coloured by coverage
-    #[arg(long, value_enum, default_value_t = Format::Text)]
-    format: Format,
+    /// A report, or a diagram coloured by coverage [default: by the extension of OUT, or else text]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
     /// Write to this file instead of stdout
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
@@ -44,6 +44,18 @@ enum Format {
     Dot,
     Svg,
     Mermaid,
+}
+
+impl Format {
+    fn of(path: &Path) -> Result<Self, Error> {
+        Ok(match diagram::Format::of(path)? {
+            Some(diagram::Format::Dot) => Self::Dot,
+            Some(diagram::Format::Svg) => Self::Svg,
+            Some(diagram::Format::Mermaid) => Self::Mermaid,
+            None if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("json")) => Self::Json,
+            None => Self::Text,
+        })
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -63,6 +75,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     if crate::input::is_dash(&args.target.file) && args.traces.contains(&args.target.file) {
         return Err(CallError::StdinTwice.into());
     }
+    let format = args.format.map_or_else(|| args.output.as_deref().map_or(Ok(Format::Text), Format::of), Ok)?;
     let loaded = args.target.load_unproved()?;
     let exercised = exercised(&args.traces, &loaded.analysis.machines)?;
     let mut coverages = Vec::new();
@@ -76,7 +89,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         let is_exercised = |event, at| exercised[&compiled.machine.name].contains(&(event, at));
         diagram::render(compiled, &Options { exercised: Some(&is_exercised), ..Options::default() }, format)
     };
-    let text = match args.format {
+    let text = match format {
         Format::Text => coverages.iter().map(Coverage::to_string).collect::<Vec<_>>().join("\n"),
         Format::Json => {
             coverages.iter().map(|it| Ok(serde_json::to_string(it)? + "\n")).collect::<Result<_, Error>>()?
@@ -105,7 +118,7 @@ struct Coverage<'a> {
     derived: usize,
     defaulted: usize,
     exercised: usize,
-    missed: Vec<Missed<'a>>,
+    missed: AllMissed<'a>,
     #[serde(skip)]
     has_traces: bool,
 }
@@ -120,15 +133,34 @@ struct Missed<'a> {
     origin: Origin,
 }
 
-impl<'a> Coverage<'a> {
-    fn new(compiled: &'a Compiled, matrix: &'a Matrix, exercised: &Exercised, has_traces: bool) -> Self {
-        let count = |origin| matrix.pairs().filter(|&(event, at)| matrix.cell(event, at).origin == origin).count();
-        let missed = matrix.pairs().filter(|pair| !exercised.contains(pair)).map(|(event, at)| Missed {
+/// There may be millions, so they are never held at once.
+struct AllMissed<'a> {
+    compiled: &'a Compiled,
+    matrix: &'a Matrix,
+    exercised: &'a Exercised,
+}
+
+impl AllMissed<'_> {
+    fn iter(&self) -> impl Iterator<Item = Missed<'_>> {
+        let Self { compiled, matrix, exercised } = self;
+        matrix.pairs().filter(|pair| !exercised.contains(pair)).map(|(event, at)| Missed {
             event: &compiled.machine[event].name,
             state: &matrix[at].name,
             verdict: matrix.answer(event, at).map_or("depends", |answer| answer.verdict().name()),
             origin: matrix.cell(event, at).origin,
-        });
+        })
+    }
+}
+
+impl Serialize for AllMissed<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.iter())
+    }
+}
+
+impl<'a> Coverage<'a> {
+    fn new(compiled: &'a Compiled, matrix: &'a Matrix, exercised: &'a Exercised, has_traces: bool) -> Self {
+        let count = |origin| matrix.pairs().filter(|&(event, at)| matrix.cell(event, at).origin == origin).count();
         Self {
             machine: &compiled.machine.name,
             pairs: compiled.machine.events.len() * matrix.positions().len(),
@@ -136,7 +168,7 @@ impl<'a> Coverage<'a> {
             derived: count(Origin::Derived),
             defaulted: count(Origin::Default),
             exercised: exercised.len(),
-            missed: missed.collect(),
+            missed: AllMissed { compiled, matrix, exercised },
             has_traces,
         }
     }
@@ -152,7 +184,7 @@ impl Display for Coverage<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}: {}", self.machine, output::count(self.pairs, "pair"))?;
         let origins = [("written", self.written), ("derived", self.derived), ("defaulted", self.defaulted)];
-        let traced = [("exercised", self.exercised), ("missed", self.missed.len())];
+        let traced = [("exercised", self.exercised), ("missed", self.pairs - self.exercised)];
         let width = self.pairs.to_string().len();
         for (label, count) in origins.into_iter().chain(traced.into_iter().filter(|_| self.has_traces)) {
             writeln!(f, "  {label:9}  {count:width$}  {:>6}", self.share(count))?;
@@ -161,9 +193,9 @@ impl Display for Coverage<'_> {
             return Ok(());
         }
         let pair = |missed: &Missed| format!("{} in {}", missed.event, missed.state);
-        let width = self.missed.iter().map(|missed| pair(missed).chars().count()).max().unwrap_or(0);
-        for missed in &self.missed {
-            writeln!(f, "    {:width$}  {:7}  {}", pair(missed), missed.verdict, missed.origin.name())?;
+        let width = self.missed.iter().map(|missed| pair(&missed).chars().count()).max().unwrap_or(0);
+        for missed in self.missed.iter() {
+            writeln!(f, "    {:width$}  {:7}  {}", pair(&missed), missed.verdict, missed.origin.name())?;
         }
         Ok(())
     }

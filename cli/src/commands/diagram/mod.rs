@@ -41,19 +41,29 @@ pub(super) enum Format {
     Mermaid,
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("cannot write a .{0} file; write .svg, or write .dot and convert that with Graphviz's `dot -T{0}`")]
+pub(super) struct OtherPicture(String);
+
 impl Format {
-    fn of(path: &Path) -> Option<Self> {
-        match path.extension()?.to_ascii_lowercase().to_str()? {
-            "svg" => Some(Self::Svg),
-            "mmd" | "mermaid" => Some(Self::Mermaid),
-            _ => None,
+    /// The format that a file's name asks for.
+    pub(super) fn of(path: &Path) -> Result<Option<Self>, OtherPicture> {
+        match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+            "dot" | "gv" => Ok(Some(Self::Dot)),
+            "svg" => Ok(Some(Self::Svg)),
+            "mmd" | "mermaid" => Ok(Some(Self::Mermaid)),
+            other @ ("png" | "jpg" | "jpeg" | "gif" | "webp" | "pdf") => Err(OtherPicture(other.to_owned())),
+            _ => Ok(None),
         }
     }
 }
 
 pub fn run(args: Args) -> Result<Exit, Error> {
     let loaded = args.target.load_unproved()?;
-    let format = args.format.or_else(|| Format::of(args.output.as_deref()?)).unwrap_or(Format::Dot);
+    let format = match (args.format, &args.output) {
+        (None, Some(path)) => Format::of(path)?.unwrap_or(Format::Dot),
+        (given, _) => given.unwrap_or(Format::Dot),
+    };
     let options = Options { verdicts: args.verdicts, ..Options::default() };
     // A DOT file can hold several graphs, and the other formats only one.
     let machines = if format == Format::Dot { &loaded.machines } else { std::slice::from_ref(loaded.only()?) };

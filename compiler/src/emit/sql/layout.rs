@@ -18,6 +18,9 @@ const RESERVED: [&str; 8] = ["tableoid", "xmin", "cmin", "xmax", "cmax", "ctid",
 /// PostgreSQL cuts a name to this many bytes.
 const NAME_BYTES: usize = 63;
 
+/// PostgreSQL allows 1,600 in a table and SQLite 2,000, of which some are for results and for the user.
+const COLUMNS: usize = 1_500;
+
 /// An index into `Layout::columns`.
 pub type ColumnId = usize;
 pub const KEY: ColumnId = 0;
@@ -89,6 +92,10 @@ impl Layout {
         });
         let fields = fields.collect();
         let columns = builder.finish(report);
+        if columns.len() > COLUMNS {
+            let message = format!("`{}` needs {} columns, past the limit of {COLUMNS}", machine.name, columns.len());
+            report.push(Diagnostic::error(Code::Limit, message).at(machine.span));
+        }
         Self { table, exists, columns, as_of, moved_by, fields }
     }
 
