@@ -86,7 +86,7 @@ fn a_limit_is_named_with_the_flag_that_raises_it() {
 
 #[test]
 fn deep_nesting_is_no_crash() {
-    let deep = format!("{}{}", "[".repeat(100_000), "]".repeat(100_000));
+    let deep = format!("{}{}", "[".repeat(60_000), "]".repeat(60_000));
     let machine = "machine M { allow dead_end; initial state A; event E(list: Vec<u8>); on E from A stay; }";
     fails(machine, format!(r#"{{"event":"E","data":{{"list":{deep}}}}}"#), &[], "line 1: `data.list`: recursion limit");
 }
@@ -119,4 +119,24 @@ fn damaged_files_never_panic() {
             bytes.escape_ascii().to_string()
         );
     }
+}
+
+const CART: &str = "machine Cart {
+    allow dead_end; initial state Open; event Fill(lines: Vec<u8>), Add(n: u8); data lines: Vec<u8>; data total: u8;
+    on Fill from Open stay { lines = event.lines; }
+    on Add from Open stay { total += event.n; }
+}";
+
+#[test]
+fn a_field_of_an_unread_type_holds_a_limited_number_of_values() {
+    let fill =
+        |values: usize| format!(r#"{{"event":"Fill","data":{{"lines":["a,\",[",{}0]}}}}"#, "0,".repeat(values - 3));
+    assert!(run(CART, fill(65_536), &[]).success().contains("0,0,0]"));
+    fails(CART, fill(65_537), &[], "line 1: `data.lines`: it holds more than the limit of 65536 values");
+}
+
+#[test]
+fn a_rejection_that_the_matrix_does_not_explain_is_named() {
+    let ran = run(CART, "{\"event\":\"Add\",\"data\":{\"n\":200}}\n".repeat(2), &[]);
+    assert!(ran.stderr.contains("note: on line 2, arithmetic overflowed"), "{}", ran.stderr);
 }

@@ -56,6 +56,15 @@ fn a_malformed_oversized_or_too_deep_body_gets_4xx() {
 }
 
 #[test]
+fn a_command_of_too_many_values_gets_413() {
+    let sandbox = sandbox();
+    let served = Served::start(&sandbox, &STRIPE);
+    let body = serde_json::json!({ "event": "Created", "data": { "undeclared": vec![0; 65_536] } });
+    assert_eq!(served.command("Invoice/in_1", "c1", body).brief(), "413 too_large");
+    assert_nothing_changed(&served);
+}
+
+#[test]
 fn a_client_that_is_slow_with_its_headers_or_its_body_is_timed_out() {
     let sandbox = sandbox();
     let served = Served::start(&sandbox, &[&STRIPE[..], &["--timeout", "1s"]].concat());

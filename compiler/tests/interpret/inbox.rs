@@ -46,7 +46,7 @@ fn held_events_land_lowest_stamp_first_and_once() {
 
 #[test]
 fn past_a_bound_the_event_is_handed_back_and_its_id_is_not_seen() {
-    let mut inbox = Inbox::new(machine(CYCLE)).max_waiting_per_key(1).max_waiting(2);
+    let mut inbox = Inbox::new(machine(CYCLE)).max_waiting(1).max_waiting_in_all(2);
     let held = [("a", 2), ("a", 3), ("b", 2), ("c", 2)].map(|(key, second)| send(&mut inbox, key, "FellDue", second));
     assert_eq!(held.each_ref().map(Receipt::is_held), [true, false, true, false]);
     let [_, refused, ..] = held;

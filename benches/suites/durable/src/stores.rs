@@ -48,9 +48,8 @@ impl Stores {
         let numbers = format!(
             "WITH RECURSIVE numbers (n) AS (SELECT CAST({STORED} AS BIGINT) UNION ALL SELECT n - 1 FROM numbers WHERE n > 1)"
         );
-        let body = format!("replace(body, CAST(born AS TEXT), CAST({born} AS TEXT))");
         for (table, columns) in [
-            ("instance", format!("{pid}, {born}, state, version, ended_at, {body}")),
+            ("instance", format!("{pid}, {born}, state, version, ended_at, body")),
             ("log", format!("{born}, {pid}, seq, effects, body")),
             ("receipt", format!("{born}, {pid}, id, at - n, body")),
         ] {

@@ -30,7 +30,7 @@ pub enum Problem {
     Binary(&'static str),
     #[error("the event is over the limit of {0} bytes; raise it with --max-line")]
     TooLong(usize),
-    #[error("this is neither JSON nor a CSV header with a column for the event's name, such as `event`")]
+    #[error("this is neither JSON nor a CSV header with a column for the event's name, such as `event`, nor is one in the next {} lines", super::read::TITLE_LINES - 1)]
     NoHeader,
     #[error("the header has the column {0:?} twice")]
     ColumnTwice(String),

@@ -46,8 +46,8 @@ impl<'a> Fold<'a> {
             next += 1;
         }
         let inbox = |compiled| {
-            let inbox = Inbox::new(args.interpreter(compiled)).max_waiting_per_key(args.max_waiting);
-            inbox.max_waiting(usize::MAX).max_ids(usize::MAX)
+            let inbox = Inbox::new(args.interpreter(compiled)).max_waiting(args.max_waiting);
+            inbox.max_waiting_in_all(usize::MAX).max_ids(usize::MAX)
         };
         Self {
             inboxes: machines.iter().map(inbox).collect(),
@@ -164,7 +164,7 @@ impl<'a> Fold<'a> {
         if outcome.reason() == Reason::Duplicate {
             self.tally.duplicates.add(self.line);
         } else if outcome.verdict() == Verdict::Reject && event.is_some() {
-            self.tally.rejected.add(self.line);
+            self.tally.reject(outcome.reason(), self.line);
         }
         if self.args.trace {
             let mut line = TraceLine::new(self.inboxes[index].machine(), key, event, outcome);

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use fromset_core::Reason;
+
 use crate::output::count;
 
 /// How many unknown names are counted one by one.
@@ -11,7 +13,9 @@ const NAMES: usize = 12;
 pub struct Tally {
     unknown: Count,
     unknown_names: BTreeMap<String, usize>,
-    pub rejected: Count,
+    rejected: Count,
+    /// The first rejection that the matrix does not explain, with its line.
+    fault: Option<(usize, Reason)>,
     pub duplicates: Count,
     pub refused_records: Count,
     pub keyless: Count,
@@ -50,6 +54,13 @@ impl Tally {
         }
     }
 
+    pub fn reject(&mut self, reason: Reason, line: usize) {
+        self.rejected.add(line);
+        if matches!(reason, Reason::Overflow | Reason::DivisionByZero | Reason::Runaway) {
+            self.fault.get_or_insert((line, reason));
+        }
+    }
+
     pub fn has_findings(&self) -> bool {
         self.unknown.total + self.rejected.total + self.refused_records.total > 0 || self.waiting > 0
     }
@@ -70,6 +81,7 @@ impl Tally {
             self.duplicates.note("duplicate", "dropped by id"),
             self.keyless.note("event", "without a key sent to the shared row \"\""),
             self.rejected.note("event", "rejected"),
+            self.fault.map(|(line, reason)| format!("on line {line}, {reason}")),
             self.refused_records.note("resync", "refused"),
             plain(self.waiting, "event", waiting.as_str()),
         ];

@@ -68,13 +68,13 @@ impl<M: Machine> Inbox<M> {
 
     /// How many events one row may hold. Past it, an early event is handed back with [`Reason::Full`].
     #[must_use]
-    pub fn max_waiting_per_key(self, events: usize) -> Self {
+    pub fn max_waiting(self, events: usize) -> Self {
         Self { max_held_per_key: events, ..self }
     }
 
     /// How many events all rows may hold together.
     #[must_use]
-    pub fn max_waiting(self, events: usize) -> Self {
+    pub fn max_waiting_in_all(self, events: usize) -> Self {
         Self { max_held: events, ..self }
     }
 

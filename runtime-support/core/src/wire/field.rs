@@ -8,7 +8,7 @@ use core::time::Duration;
 
 use serde::de::DeserializeOwned;
 
-use super::{Payload, Place};
+use super::{MAX_VALUES, Payload, Place, has_too_many_values};
 use crate::json::{DecodeError, Object};
 use crate::{Pid, Time};
 
@@ -79,6 +79,8 @@ pub struct Field<'a> {
 
 pub(super) enum FieldPath<'a> {
     Name(&'a str),
+    /// In an object that is parsed already, such as a stored row.
+    Parsed(&'a str),
     InData(&'a Payload<'a>, &'a str),
     At(&'a Payload<'a>, &'a Place),
 }
@@ -96,7 +98,7 @@ impl<'a> Field<'a> {
             is_string: value.is_string(),
             is_textual: false,
         });
-        Self::named(name, found)
+        Self { found, path: FieldPath::Parsed(name) }
     }
 
     /// Whether it is absent, null or a blank cell.
@@ -130,6 +132,10 @@ impl<'a> Field<'a> {
         let Some(found) = self.found.as_ref().filter(|found| !found.is_blank()) else {
             return T::deserialize(serde_json::Value::Null).map_err(|_| self.missing());
         };
+        let may_be_parsed = !matches!(self.path, FieldPath::Parsed(_)) && (!found.is_string || found.is_textual);
+        if may_be_parsed && has_too_many_values(found.text.as_bytes()) {
+            return Err(self.mistyped(format!("it holds more than the limit of {MAX_VALUES} values")));
+        }
         // By way of a value, so that an error carries no position in a text that the user never sees.
         let parsed = || serde_json::from_str::<serde_json::Value>(&found.text).and_then(T::deserialize);
         let read = if found.is_string { T::deserialize(serde_json::Value::from(&*found.text)) } else { parsed() };
@@ -163,7 +169,7 @@ impl<'a> Field<'a> {
 
     fn path(&self) -> String {
         match self.path {
-            FieldPath::Name(name) => name.into(),
+            FieldPath::Name(name) | FieldPath::Parsed(name) => name.into(),
             FieldPath::InData(payload, name) => payload.describe(&Place::data().key(name)),
             FieldPath::At(payload, place) => payload.describe(place),
         }

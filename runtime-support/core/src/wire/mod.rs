@@ -11,6 +11,7 @@ mod payload;
 mod place;
 mod route;
 mod scan;
+mod size;
 
 pub use condition::{Comparison, Condition, Literal};
 pub use decoder::{Decoder, Dialect, Envelope, github_object};
@@ -19,5 +20,6 @@ pub use message::{Message, body_as_json};
 pub use payload::Payload;
 pub use place::Place;
 pub use route::Route;
+pub use size::{MAX_VALUES, has_too_many_values};
 /// For generated code, whose own crate may be `no_std`.
 pub use std::sync::LazyLock;

@@ -123,7 +123,11 @@ impl Tx<'_> {
         let Some(receiver) = self.lock(pid).await? else { return Ok(()) };
         let dropped = is_late || receiver.process.killed;
         if is_late {
-            tracing::info!(caller = ?pid.as_str(), from = ?from.as_str(), "a reply came after its timeout, and is dropped");
+            tracing::info!(
+                caller = pid.as_str(),
+                from = from.as_str(),
+                "a reply came after its timeout, and is dropped"
+            );
         }
         let mut payload = data.clone();
         payload.insert("pid".to_owned(), from.as_str().into());

@@ -32,7 +32,7 @@ impl Tx<'_> {
             Ok(message) => self.post(pid, to, &message),
             // The rule has been taken, so the failure comes back like any other.
             Err(error @ (Error::TooManyAncestors(_) | Error::BadName(_) | Error::NotFound { .. })) => {
-                tracing::warn!(pid = ?pid.as_str(), %error, "a process statement failed");
+                tracing::warn!(pid = pid.as_str(), %error, "a process statement failed");
                 self.post(pid, pid, &Message::Reply(Reply::failure(to, request.failed.clone(), error.to_string())))
             }
             Err(error) => Err(error),

@@ -107,7 +107,7 @@ impl Tx<'_> {
     ) -> Result<()> {
         let (name, code, reason) =
             (&progress.effect.name, failure.status.name(), failure.detail.clone().unwrap_or_default());
-        tracing::warn!(run = entry.id, pid = ?entry.pid.as_str(), effect = name, status = code, ?reason, "a run failed");
+        tracing::warn!(run = entry.id, pid = entry.pid.as_str(), effect = name, status = code, reason, "a run failed");
         self.log_run(&entry, &progress, failure)?;
         let entry = Entry { body: json(&progress), ..entry };
         if let Some(due) = again {

@@ -44,6 +44,8 @@ pub(super) fn read_time(text: &str, zone: &TimeZone) -> Result<Time, ScheduleErr
 
 /// As RFC 3339, with the zone's offset at that time.
 pub(super) fn local(time: Time, zone: &str) -> String {
+    // A schedule that counts from now starts at some fraction of a second, which nobody wants to read.
+    let time = Time::from_unix(time.unix());
     let in_zone = timestamp(time).zip(named(zone).ok()).filter(|_| zone != UTC);
     in_zone.map_or_else(|| time.to_string(), |(at, zone)| at.display_with_offset(zone.to_offset(at)).to_string())
 }

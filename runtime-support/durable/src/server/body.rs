@@ -6,6 +6,7 @@ use std::time::Duration;
 use axum::body::{BodyDataStream, HttpBody};
 use axum::extract::{FromRequest, Request};
 use axum::http::StatusCode;
+use fromset::__private::wire::{MAX_VALUES, has_too_many_values};
 use futures_util::StreamExt;
 use serde::de::DeserializeOwned;
 use tokio::sync::OwnedSemaphorePermit;
@@ -71,6 +72,10 @@ impl Body {
     pub fn json<T: DeserializeOwned>(&self) -> Result<T, Problem> {
         let text = self.bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.bytes);
         check_text_depth(text)?;
+        if has_too_many_values(text) {
+            let message = format!("the body holds more than {MAX_VALUES} values");
+            return Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", message));
+        }
         serde_json::from_slice(text).map_err(Problem::malformed)
     }
 }

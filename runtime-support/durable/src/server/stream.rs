@@ -47,7 +47,10 @@ pub(super) async fn log(
 }
 
 fn follow(app: &App, pid: &Pid, after: u64) -> Result<Response, Problem> {
-    let place = app.streams.clone().try_acquire_owned().map_err(|_| Error::Overloaded)?;
+    let place = app.streams.clone().try_acquire_owned().map_err(|_| {
+        let message = format!("the limit of {} live logs is reached; try again", super::IN_FLIGHT);
+        Problem::new(StatusCode::SERVICE_UNAVAILABLE, Error::Overloaded.code(), message)
+    })?;
     let entries = stream::unfold((app.store().subscribe(pid, after), place), |(mut subscription, place)| async {
         let event = match subscription.next().await {
             Ok(entry) => entry.map(|entry| Event::default().id(entry.seq.to_string()).data(db::json(&entry)))?,

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use fromset::json::{DecodeError, Decoded};
 use fromset::{Delivery, Pid, Reason};
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use crate::limits::check_text_depth;
@@ -119,7 +120,9 @@ impl Read {
         }
         match misfits.into_iter().next().filter(|_| reads.is_empty()) {
             Some((_, error @ DecodeError::Malformed { .. })) => Err(error.into()),
-            Some(_) if serde_json::from_slice::<serde_json::Value>(body).is_ok_and(|json| !json.is_object()) => {
+            Some(_)
+                if !body.trim_ascii_start().starts_with(b"{") && serde_json::from_slice::<IgnoredAny>(body).is_ok() =>
+            {
                 Err(DecodeError::Malformed { cause: "expected a JSON object".to_owned() }.into())
             }
             Some((machine, error)) => Ok(vec![faulty(machine, error)]),

@@ -42,8 +42,9 @@ pub struct Row {
 impl Store {
     pub(crate) async fn instance(&self, pid: &Pid) -> Result<Option<Instance>> {
         check_name("key", pid.key())?;
-        let sql = "SELECT body FROM fromset_instance WHERE pid = $1";
-        self.shared.database.read(sql, args![pid.as_str()]).await?.first().map(|row| row.json(0)).transpose()
+        let sql = "SELECT body, born FROM fromset_instance WHERE pid = $1";
+        let found = self.shared.database.read(sql, args![pid.as_str()]).await?;
+        found.first().map(|row| Ok(Instance { born: row.int(1)?, ..row.json(0)? })).transpose()
     }
 
     /// A row, unless no event was ever addressed to it.

@@ -14,8 +14,7 @@ const PUT_INSTANCES: &str = "
     SELECT value->>0, CAST(value->>1 AS BIGINT), value->>2, CAST(value->>3 AS BIGINT), CAST(value->>4 AS BIGINT),
         value->>5 FROM ROWS($1) WHERE true
     ON CONFLICT (pid) DO UPDATE
-    SET born = excluded.born, state = excluded.state, version = excluded.version, ended_at = excluded.ended_at,
-        body = excluded.body";
+    SET state = excluded.state, version = excluded.version, ended_at = excluded.ended_at, body = excluded.body";
 // Its key also stops a caller whose snapshot is stale, under REPEATABLE READ, from undoing a step.
 const APPEND_LOG: &str = "
     INSERT INTO fromset_log (born, pid, seq, effects, body)

@@ -13,7 +13,8 @@ use crate::{Command, Receipt};
 #[serde(default)]
 pub(crate) struct Instance {
     pub row: StoredRow,
-    /// When it was made, with which the keys of its log entries and receipts begin.
+    /// When it was made, with which the keys of its log entries and receipts begin. It has a column of its own.
+    #[serde(skip)]
     pub born: i64,
     /// The number of its last log entry.
     pub version: u64,

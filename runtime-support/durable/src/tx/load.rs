@@ -46,7 +46,8 @@ const ROWS: &str = "
         (SELECT body FROM fromset_instance WHERE pid = w.value->>0),
         (SELECT body FROM fromset_receipt WHERE pid = w.value->>0 AND id = w.value->>1
             AND born = (SELECT born FROM fromset_instance WHERE pid = w.value->>0)),
-        (SELECT waiter FROM fromset_watch WHERE needed = w.value->>0 LIMIT 1)
+        (SELECT waiter FROM fromset_watch WHERE needed = w.value->>0 LIMIT 1),
+        (SELECT born FROM fromset_instance WHERE pid = w.value->>0)
     FROM ROWS($1) AS w";
 const PARKED: &str = "SELECT pid, body FROM fromset_parked WHERE pid IN {SELECT value FROM LIST($1)}";
 const ENTRIES: &str = concat!(
@@ -90,7 +91,8 @@ impl Tx<'_> {
                 self.receipts.insert((pid.clone(), id.to_owned()), row.json(3)?);
             }
             if let hash_map::Entry::Vacant(slot) = self.slots.entry(pid) {
-                let instance: Option<Instance> = row.json(2)?;
+                let instance = row.json::<Option<Instance>>(2)?.zip(row.maybe_int(5)?);
+                let instance = instance.map(|(instance, born)| Instance { born, ..instance });
                 holding.extend(instance.iter().filter(|it| it.waiting > 0).map(|_| slot.key().clone()));
                 slot.insert(Slot { instance, parked: Vec::new(), watched: row.maybe_text(4)?.is_some() });
             }

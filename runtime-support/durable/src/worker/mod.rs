@@ -240,11 +240,11 @@ async fn finish(store: Store, entry: Entry, work: impl Future<Output = Result<()
     match work.await {
         Ok(()) => Ok(()),
         Err(Error::Fenced) => {
-            tracing::warn!(id = ?entry.id, topic = entry.topic, "a result was refused: the lease had passed on");
+            tracing::warn!(id = entry.id, topic = entry.topic, "a result was refused: the lease had passed on");
             Ok(())
         }
         Err(error) => {
-            tracing::error!(id = ?entry.id, topic = entry.topic, %error, "work failed");
+            tracing::error!(id = entry.id, topic = entry.topic, %error, "work failed");
             let (wants, input) = (Wants::default().entry(&entry), (entry, error.clone()));
             // If this fails too, the lease lapses.
             let _ = store.write(wants, input, |tx, (entry, error)| Box::pin(tx.hand_back(entry, error))).await;

@@ -10,7 +10,7 @@ use super::text::Newlines;
 use super::{BUFFER, Fold, Problem, Stop};
 
 /// How far down the header may be.
-const TITLE_LINES: usize = 20;
+pub const TITLE_LINES: usize = 20;
 /// How long it may be.
 const HEADER_BYTES: u64 = 1 << 17;
 /// A row of its own after the last, unless an open quote swallows it.

@@ -5,6 +5,7 @@ mod csv;
 mod json;
 mod text;
 
+pub use csv::TITLE_LINES;
 pub use text::utf8;
 
 use std::io::{BufRead, BufReader, Read};
