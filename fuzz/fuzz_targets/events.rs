@@ -12,8 +12,12 @@ mod output;
 #[path = "../../cli/src/commands/run/mod.rs"]
 mod run;
 
+use std::path::Path;
+use std::sync::LazyLock;
+
 use clap::Parser;
 use exit::{Error, Exit};
+use input::Loaded;
 
 const MACHINES: &[&str] = &[
     "examples/machines/invoice.fsm",
@@ -30,10 +34,22 @@ struct Cli {
     args: run::Args,
 }
 
+/// Compiling a machine takes far longer than reading one input.
+static LOADED: LazyLock<Vec<(run::Args, Loaded)>> = LazyLock::new(|| {
+    let load = |machine| {
+        let args = Cli::parse_from(["run", &format!("{}/../{machine}", env!("CARGO_MANIFEST_DIR"))]).args;
+        let loaded = args.target.load_unproved().expect("the machine compiles");
+        (args, loaded)
+    };
+    MACHINES.iter().map(load).collect()
+});
+
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Some((&pick, events)) = bytes.split_first() else { return };
-    let machine = format!("{}/../{}", env!("CARGO_MANIFEST_DIR"), MACHINES[usize::from(pick) % MACHINES.len()]);
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, events).unwrap();
-    let _ = run::run(Cli::parse_from(["run", "--no-proof", &machine, file.path().to_str().unwrap()]).args);
+    let ((args, loaded), mut out) = (&LOADED[usize::from(pick) % LOADED.len()], std::io::sink());
+    let mut fold = run::fold::Fold::new(args, loaded, &mut out);
+    match run::read::events(events, Path::new("events"), 2048, &mut fold) {
+        Ok(()) => _ = fold.finish(None).map(|tally| tally.notes().count()),
+        Err(stop) => _ = stop.in_file("events".to_owned()).to_string(),
+    }
 });

@@ -188,7 +188,7 @@ impl<'a> Fold<'a> {
     }
 
     /// Prints the rows, unless a trace was printed.
-    pub fn finish(mut self, format: Option<Format>) -> Result<Tally, crate::Error> {
+    pub fn finish(&mut self, format: Option<Format>) -> Result<Tally, crate::Error> {
         let shown = self.shown.iter().filter(|&&shown| shown).count();
         if self.line == 0 {
             (0..shown).try_for_each(|index| self.open(index, "").map(drop))?;
@@ -216,9 +216,7 @@ impl<'a> Fold<'a> {
                 _ => {}
             }
         }
-        // Freeing millions of rows one by one would only delay the exit.
-        std::mem::forget((self.inboxes, self.effects));
-        Ok(self.tally)
+        Ok(std::mem::take(&mut self.tally))
     }
 }
 

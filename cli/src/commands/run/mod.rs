@@ -1,9 +1,9 @@
 //! `fromset run`: folds a file of events into rows.
 
 mod error;
-mod fold;
+pub(super) mod fold;
 mod print;
-mod read;
+pub(super) mod read;
 mod record;
 mod tally;
 
@@ -27,7 +27,7 @@ use crate::{Error, Exit, output};
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    target: Target,
+    pub(super) target: Target,
     /// The events: JSON Lines, a JSON array, a Stripe list or CSV. Without it, or with -, they come from stdin
     events: Option<PathBuf>,
     /// How to print [default: table for rows, json for a trace]
@@ -86,6 +86,8 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         read::events(bar.wrap_read(input), path, args.max_line, &mut fold).map_err(|stop| stop.in_file(name))?;
     }
     let tally = fold.finish(args.format)?;
+    // Freeing millions of rows one by one would only delay the exit.
+    std::mem::forget(fold);
     out.flush().or_else(|error| if output::is_closed_pipe(&error) { Ok(()) } else { Err(error) })?;
     tally.notes().for_each(|note| output::say(format_args!("note: {note}")));
     Ok(Exit::findings_if(args.strict && tally.has_findings()))

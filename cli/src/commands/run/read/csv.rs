@@ -78,7 +78,9 @@ fn find_header(
             let any_row = std::iter::repeat_n("?", header.len()).collect();
             Columns::new(header).with_message(&any_row, |it| fold.finds_a_name_in(it)).is_ok_and(|found| found)
         };
-        let candidates = b"|\t;,".iter().copied().filter_map(split).filter(names_events);
+        // A reader is slow to build. The comma also stands for a header of one column.
+        let separators = b"|\t;,".iter().copied().filter(|it| *it == b',' || text.as_bytes().contains(it));
+        let candidates = separators.filter_map(split).filter(names_events);
         if let Some(found) = candidates.max_by_key(|(header, ..)| header.len()).filter(|_| !text.starts_with('{')) {
             return Ok(found);
         }
