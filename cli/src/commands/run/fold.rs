@@ -1,22 +1,21 @@
 //! One inbox for each machine, and the wake-ups between them.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::io::Write;
 
-use fromset_compiler::interpret::{Effect, Event, Interpreter, Record, State};
+use fromset_compiler::interpret::{Event, Record, State};
 use fromset_compiler::model::EffectId;
 use fromset_core::inbox::{Cause, Inbox, Others, Sequel};
 use fromset_core::{Delivery, Machine, Outcome, Reason, Stamp, Time, Verdict};
 
+use super::effects::Keeping;
 use super::print::{self, Format, RowLine, TraceLine};
 use super::tally::Tally;
 use super::{Args, Problem};
 use crate::input::Loaded;
 
 pub struct Fold<'a> {
-    pub inboxes: Vec<Inbox<Interpreter>>,
-    /// For each machine and key, the effects so far, each with how often it came in a row.
-    effects: Vec<HashMap<String, Vec<(EffectId, usize)>>>,
+    pub inboxes: Vec<Inbox<Keeping>>,
     /// Whether each machine is shown. The others run only because a `needs` reads them.
     shown: Vec<bool>,
     has_needs: bool,
@@ -46,12 +45,12 @@ impl<'a> Fold<'a> {
             next += 1;
         }
         let inbox = |compiled| {
-            let inbox = Inbox::new(args.interpreter(compiled)).max_waiting(args.max_waiting);
+            let inbox = Inbox::new(Keeping { interpreter: args.interpreter(compiled), keeps_effects: !args.trace })
+                .max_waiting(args.max_waiting);
             inbox.max_waiting_in_all(usize::MAX).max_ids(usize::MAX)
         };
         Self {
             inboxes: machines.iter().map(inbox).collect(),
-            effects: vec![HashMap::new(); machines.len()],
             shown: (0..machines.len()).map(|index| index < shown).collect(),
             has_needs,
             moved: VecDeque::new(),
@@ -64,7 +63,7 @@ impl<'a> Fold<'a> {
     }
 
     /// Lends one inbox with all the others.
-    fn with_inbox<T>(&mut self, index: usize, act: impl FnOnce(&mut Inbox<Interpreter>, &dyn Others) -> T) -> T {
+    fn with_inbox<T>(&mut self, index: usize, act: impl FnOnce(&mut Inbox<Keeping>, &dyn Others) -> T) -> T {
         let (before, rest) = self.inboxes.split_at_mut(index);
         let (inbox, after) = rest.split_at_mut(1);
         act(&mut inbox[0], &(&*before, &*after))
@@ -83,9 +82,8 @@ impl<'a> Fold<'a> {
         if receipt.outcome.reason() == Reason::Full {
             return Err(Problem::Overflow { key, limit: self.args.max_waiting });
         }
-        let compiled = self.inboxes[index].machine().compiled().clone();
+        let compiled = self.inboxes[index].machine().interpreter.compiled().clone();
         self.stepped(index, &key, Some(&compiled.machine[kind].name), &receipt.outcome, false)?;
-        self.emitted(index, &key, &receipt.effects);
         self.spare_key = key;
         self.follow(index, receipt.sequels)
     }
@@ -106,7 +104,6 @@ impl<'a> Fold<'a> {
             return Ok(());
         };
         self.moved.push_back((index, key.to_owned()));
-        self.emitted(index, key, &receipt.effects);
         self.follow(index, receipt.sequels)
     }
 
@@ -119,13 +116,12 @@ impl<'a> Fold<'a> {
 
     fn open(&mut self, index: usize, key: &str) -> Result<State, Problem> {
         let inbox = &mut self.inboxes[index];
-        let effects = inbox.open(key).map_err(|error| Problem::step(inbox.machine().name(), error))?;
-        self.emitted(index, key, &effects);
-        Ok(self.inboxes[index].row(key).expect("the row was opened").state.clone())
+        inbox.open(key).map_err(|error| Problem::step(inbox.machine().name(), error))?;
+        Ok(self.inboxes[index].row(key).expect("the row was opened").row.state.clone())
     }
 
     /// Takes what an inbox did on its own, and wakes the rows that need one that moved.
-    fn follow(&mut self, index: usize, sequels: Vec<Sequel<Interpreter>>) -> Result<(), Problem> {
+    fn follow(&mut self, index: usize, sequels: Vec<Sequel<Keeping>>) -> Result<(), Problem> {
         self.take(index, sequels)?;
         while let Some((moved, key)) = self.moved.pop_front() {
             let machine = self.inboxes[moved].machine().name().to_owned();
@@ -137,12 +133,11 @@ impl<'a> Fold<'a> {
         Ok(())
     }
 
-    fn take(&mut self, index: usize, sequels: Vec<Sequel<Interpreter>>) -> Result<(), Problem> {
-        for Sequel { key, cause, outcome, effects, .. } in sequels {
+    fn take(&mut self, index: usize, sequels: Vec<Sequel<Keeping>>) -> Result<(), Problem> {
+        for Sequel { key, cause, outcome, .. } in sequels {
             let outcome = outcome.map_err(|error| Problem::step(self.inboxes[index].machine().name(), error))?;
             let event = if let Cause::Held { event, .. } = &cause { Some(event.as_str()) } else { None };
             self.stepped(index, &key, event, &outcome, event.is_some())?;
-            self.emitted(index, &key, &effects);
         }
         Ok(())
     }
@@ -167,24 +162,11 @@ impl<'a> Fold<'a> {
             self.tally.reject(outcome.reason(), self.line);
         }
         if self.args.trace {
-            let mut line = TraceLine::new(self.inboxes[index].machine(), key, event, outcome);
+            let mut line = TraceLine::new(&self.inboxes[index].machine().interpreter, key, event, outcome);
             line.replayed = replayed;
             line.print(self.out, self.args.format.unwrap_or(Format::Json))?;
         }
         Ok(())
-    }
-
-    fn emitted(&mut self, index: usize, key: &str, effects: &[Effect]) {
-        if effects.is_empty() || self.args.trace {
-            return;
-        }
-        let kept = self.effects[index].entry(key.to_owned()).or_insert_with(|| Vec::with_capacity(effects.len()));
-        for effect in effects {
-            match kept.last_mut() {
-                Some((last, times)) if *last == effect.kind => *times += 1,
-                _ => kept.push((effect.kind, 1)),
-            }
-        }
     }
 
     /// Prints the rows, unless a trace was printed.
@@ -203,12 +185,11 @@ impl<'a> Fold<'a> {
         if !self.args.trace {
             rows.sort_by_cached_key(|&(key, index, ..)| (leading_bytes(key), key, index));
             let lines = rows.iter().map(|&(key, index, row, waiting)| {
-                let machine = self.inboxes[index].machine();
-                let effects = self.effects[index].get(key).into_iter().flatten();
+                let machine = &self.inboxes[index].machine().interpreter;
                 let name =
                     |&(effect, times): &(EffectId, _)| std::iter::repeat_n(&*machine.model()[effect].name, times);
-                let mut line = RowLine::new(machine, key, row);
-                (line.waiting, line.effects) = (waiting, effects.flat_map(name).collect());
+                let mut line = RowLine::new(machine, key, &row.row);
+                (line.waiting, line.effects) = (waiting, row.effects.iter().flat_map(name).collect());
                 line
             });
             match print::rows(self.out, lines, format.unwrap_or(Format::Table)) {

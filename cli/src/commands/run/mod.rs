@@ -1,5 +1,6 @@
 //! `fromset run`: folds a file of events into rows.
 
+mod effects;
 mod error;
 pub(super) mod fold;
 mod print;

@@ -46,13 +46,13 @@ impl Fold<'_> {
 
     /// Whether some machine would look for an event's name where this message has something.
     pub fn finds_a_name_in(&self, message: &Message<'_>) -> bool {
-        self.inboxes.iter().any(|inbox| !matches!(inbox.machine().read_message(message), Ok(None)))
+        self.inboxes.iter().any(|inbox| !matches!(inbox.machine().interpreter.read_message(message), Ok(None)))
     }
 
     fn take_event(&mut self, message: &Message<'_>) -> Result<(), Problem> {
         let (mut is_known, mut unknown) = (false, None);
         for index in 0..self.inboxes.len() {
-            match self.inboxes[index].machine().read_message(message)? {
+            match self.inboxes[index].machine().interpreter.read_message(message)? {
                 None => continue,
                 Some(Decoded::NotOurs { name }) => {
                     unknown = Some(name);
@@ -60,7 +60,7 @@ impl Fold<'_> {
                 }
                 Some(Decoded::UnknownStatus { delivery, .. }) => self.reject_status(index, &delivery)?,
                 Some(Decoded::Event(delivery)) => {
-                    if delivery.key.is_empty() && self.inboxes[index].machine().model().envelope.is_some() {
+                    if delivery.key.is_empty() && self.inboxes[index].machine().interpreter.model().envelope.is_some() {
                         self.tally.keyless.add(self.line);
                     }
                     self.deliver(index, delivery)?;
@@ -70,7 +70,7 @@ impl Fold<'_> {
         }
         match (unknown, self.inboxes.first()) {
             _ if is_known => {}
-            (None, Some(first)) => return Err(first.machine().missing_name(message).into()),
+            (None, Some(first)) => return Err(first.machine().interpreter.missing_name(message).into()),
             (name, _) => self.tally.unknown(&name.unwrap_or_default(), self.line),
         }
         Ok(())
@@ -119,7 +119,7 @@ impl Fold<'_> {
         let key = message.field("key").label()?.unwrap_or_default();
         let named = message.field("machine").label()?;
         let stamp = Stamp { at: message.field("at").get()?, version: message.field("version").get()? };
-        let machines = self.inboxes.iter().map(|inbox| inbox.machine()).enumerate();
+        let machines = self.inboxes.iter().map(|inbox| &inbox.machine().interpreter).enumerate();
         let machines = machines.filter(|(_, machine)| named.as_deref().is_none_or(|name| machine.name() == name));
         let (mut fitting, mut misfit) = (Vec::new(), None);
         for (index, machine) in machines {
