@@ -124,3 +124,20 @@ fn more_columns_than_a_database_allows_are_refused() {
         format!("machine M {{ allow unused; initial state A; final state B; event E; on E from A -> B; {fields} }}");
     assert!(sql(&source, "--dialect sqlite").failure(1).contains("needs 1501 columns, past the limit of 1500"));
 }
+
+#[test]
+fn a_wide_existing_table_in_sqlite_is_decided_once() {
+    let Some(python) = test_support::program(&["python3"]) else { return };
+    let fields: String = (0..40).map(|n| format!("data f{n}: u8 = {n};")).collect();
+    let rule = "on E from A -> B { f0 = f39 + 1; }";
+    let source = format!("machine M {{ allow unused; initial state A; final state B; event E; {fields} {rule} }}");
+    let script = sql(&source, "--dialect sqlite --table t --alter --format json").success();
+    assert!(!script.contains("NOT MATERIALIZED"));
+    let step = "import json, sqlite3, sys
+script, db = json.load(sys.stdin), sqlite3.connect(':memory:')
+db.executescript('CREATE TABLE t (key text PRIMARY KEY, state text); INSERT INTO t VALUES (1, NULL);' + script['schema'])
+print([db.execute(script['statements'][0]['sql'], [key]).fetchall()[0][:2] for key in '112'])
+print(db.execute('SELECT state, f0, f39 FROM t').fetchall())";
+    let printed = Sandbox::new(python).pipe(script, ["-c", step]).success();
+    assert_eq!(printed, "[('apply', 'B'), ('reject', 'B'), ('retry', 'A')]\n[('B', 40, 39)]\n");
+}

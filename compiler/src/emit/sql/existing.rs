@@ -14,6 +14,9 @@ use crate::model::Event;
 
 /// The space keeps it from hiding the user's table.
 const DECIDED: &str = "\"the decision\"";
+/// To insert a `SELECT`, SQLite takes a second temporary table. Up to this many columns it is quicker to decide once for
+/// each, though that grows with their square.
+const FEW_COLUMNS: usize = 12;
 
 pub fn schema(target: &Target<'_>, alter: bool) -> String {
     let Target { layout, dialect, .. } = target;
@@ -59,12 +62,13 @@ fn through_view(target: &Target<'_>, plan: &Plan<'_>) -> String {
     let row = format!("{} AS r ON r.{} = +?1", quoted(&layout.table), layout.name(KEY));
     let columns = STATE..layout.columns.len();
     let decision = decision(target, plan, columns.clone().collect(), &row, 1);
-    // To insert the SELECT would take a second temporary table, which costs more than deciding once for each column.
+    let (view, results) = (view_name(target), commas(RESULTS.map(quoted)));
+    if columns.len() > FEW_COLUMNS {
+        return format!("INSERT INTO {view}\nSELECT\n  ?1,{decision}\nRETURNING {results}");
+    }
     let values = lines(1, view_columns(target, columns).iter().map(|name| format!("(SELECT {name} FROM {DECIDED})")));
     format!(
-        "WITH {DECIDED} AS NOT MATERIALIZED (\n  SELECT{decision}\n)\nINSERT INTO {} VALUES (\n  ?1,{values}\n)\nRETURNING {}",
-        view_name(target),
-        commas(RESULTS.map(quoted))
+        "WITH {DECIDED} AS NOT MATERIALIZED (\n  SELECT{decision}\n)\nINSERT INTO {view} VALUES (\n  ?1,{values}\n)\nRETURNING {results}"
     )
 }
 
