@@ -16,7 +16,7 @@ pub fn read_value(field: &Field<'_>, ty: &Type) -> Result<Value, DecodeError> {
         Type::Bool => Value::Bool(field.get()?),
         Type::Int(int) => read_integer(field, *int)?,
         Type::F64 => Value::Float(field.get()?),
-        Type::String => Value::String(field.get::<String>()?.into()),
+        Type::String => Value::String(field.get()?),
         Type::Pid => Value::String(field.get::<Pid>()?.as_str().into()),
         Type::Time => Value::Time(field.get()?),
         Type::Duration => Value::Duration(field.get()?),

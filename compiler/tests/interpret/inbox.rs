@@ -1,5 +1,7 @@
 //! `Inbox`: ids, bounds, redelivery, `needs` and `resync`.
 
+use std::collections::BTreeMap;
+
 use fromset_compiler::interpret::{Event, Interpreter};
 use fromset_core::inbox::{Cause, Inbox, Receipt, Sequel};
 use fromset_core::{Delivery, Machine, Reason, ResyncError, Stamp, Verdict};
@@ -74,6 +76,23 @@ fn a_removed_rows_ids_are_remembered_and_the_row_that_took_its_place_is_found() 
     assert!(inbox.remove("a").is_some() && inbox.row("a").is_none());
     assert_eq!(send(&mut inbox, "b", "FellDue", 2).verdict(), Verdict::Apply);
     assert_eq!(send(&mut inbox, "a", "Created", 1).outcome.reason(), Reason::Duplicate);
+}
+
+#[test]
+fn thousands_of_rows_come_and_go_as_in_a_map() {
+    let (mut inbox, mut expected, mut rng) = (Inbox::new(machine(CYCLE)), BTreeMap::new(), fastrand::Rng::with_seed(1));
+    for (second, size) in [2_100, 1_020, 1_030, 0, 3].into_iter().flat_map(|size| [size; 2_200]).enumerate() {
+        let (key, second) = (second.to_string(), second as i64);
+        if expected.len() < size {
+            drop(send(&mut inbox, &key, "Created", second));
+            expected.insert(key, at(second));
+        } else if let Some(key) = rng.choice(expected.keys()).cloned() {
+            assert_eq!(inbox.remove(&key).map(|(row, _)| row.as_of), expected.remove(&key));
+        }
+        if second % 500 == 0 {
+            assert_eq!(BTreeMap::from_iter(inbox.rows().map(|(key, row)| (key.to_owned(), row.as_of))), expected);
+        }
+    }
 }
 
 #[test]

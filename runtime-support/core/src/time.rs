@@ -136,8 +136,9 @@ impl core::error::Error for ParseTimeError {}
 struct Reader<'a>(&'a [u8]);
 
 impl Reader<'_> {
+    #[inline(always)]
     fn eat(&mut self, any_of: &[u8]) -> Option<u8> {
-        let (&first, rest) = self.0.split_first().filter(|(first, _)| any_of.contains(first))?;
+        let (&first, rest) = self.0.split_first().filter(|(first, _)| any_of.iter().any(|it| it == *first))?;
         self.0 = rest;
         Some(first)
     }
@@ -149,13 +150,15 @@ impl Reader<'_> {
     }
 
     /// A number of exactly `width` digits, after one of `separators` if there are any.
+    #[inline(always)]
     fn number(&mut self, separators: &[u8], width: usize) -> Result<i64, ParseTimeError> {
         if !separators.is_empty() {
             self.eat(separators).ok_or(ParseTimeError::Malformed)?;
         }
         let (digits, rest) = self.0.split_at_checked(width).ok_or(ParseTimeError::Malformed)?;
         self.0 = rest;
-        digits.iter().all(u8::is_ascii_digit).then(|| decimal(digits)).ok_or(ParseTimeError::Malformed)
+        let add = |sum, digit: &u8| digit.is_ascii_digit().then(|| sum * 10 + i64::from(digit - b'0'));
+        digits.iter().try_fold(0, add).ok_or(ParseTimeError::Malformed)
     }
 
     /// The nanoseconds of a fraction, if there is one. Finer digits are dropped.

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::io::Write;
 
 use fromset_compiler::interpret::{Event, Record, State};
-use fromset_compiler::model::EffectId;
+use fromset_compiler::model::{self, EffectId};
 use fromset_core::inbox::{Cause, Inbox, Others, Sequel};
 use fromset_core::{Delivery, Machine, Outcome, Reason, Stamp, Time, Verdict};
 
@@ -16,6 +16,8 @@ use crate::input::Loaded;
 
 pub struct Fold<'a> {
     pub inboxes: Vec<Inbox<Keeping>>,
+    /// The inboxes' machines, which can be read while an inbox is lent.
+    models: Vec<&'a model::Machine>,
     /// Whether each machine is shown. The others run only because a `needs` reads them.
     shown: Vec<bool>,
     has_needs: bool,
@@ -31,15 +33,14 @@ pub struct Fold<'a> {
 }
 
 impl<'a> Fold<'a> {
-    pub fn new(args: &'a Args, loaded: &Loaded, out: &'a mut dyn Write) -> Self {
-        let mut machines = loaded.machines.clone();
+    pub fn new(args: &'a Args, loaded: &'a Loaded, out: &'a mut dyn Write) -> Self {
+        let mut machines: Vec<_> = loaded.machines.iter().collect();
         let (shown, mut next, mut has_needs) = (machines.len(), 0, false);
-        while let Some(compiled) = machines.get(next).cloned() {
+        while let Some(&compiled) = machines.get(next) {
             for needs in compiled.machine.rules.iter().filter_map(|rule| rule.needs.as_ref()) {
                 has_needs = true;
                 if !machines.iter().any(|other| other.machine.name == needs.machine) {
-                    machines
-                        .extend(loaded.analysis.machines.iter().find(|it| it.machine.name == needs.machine).cloned());
+                    machines.extend(loaded.analysis.machines.iter().find(|it| it.machine.name == needs.machine));
                 }
             }
             next += 1;
@@ -50,7 +51,8 @@ impl<'a> Fold<'a> {
             inbox.max_waiting_in_all(usize::MAX).max_ids(usize::MAX)
         };
         Self {
-            inboxes: machines.iter().map(inbox).collect(),
+            inboxes: machines.iter().copied().map(inbox).collect(),
+            models: machines.iter().map(|compiled| &compiled.machine).collect(),
             shown: (0..machines.len()).map(|index| index < shown).collect(),
             has_needs,
             moved: VecDeque::new(),
@@ -82,8 +84,7 @@ impl<'a> Fold<'a> {
         if receipt.outcome.reason() == Reason::Full {
             return Err(Problem::Overflow { key, limit: self.args.max_waiting });
         }
-        let compiled = self.inboxes[index].machine().interpreter.compiled().clone();
-        self.stepped(index, &key, Some(&compiled.machine[kind].name), &receipt.outcome, false)?;
+        self.stepped(index, &key, Some(&self.models[index][kind].name), &receipt.outcome, false)?;
         self.spare_key = key;
         self.follow(index, receipt.sequels)
     }

@@ -34,22 +34,20 @@ impl Hash for Fingerprint {
 pub(super) struct Fingerprinter(Hashers);
 
 impl Fingerprinter {
-    pub fn of_key(&self, key: &str) -> Fingerprint {
-        Self::finish(self.0.build_hasher(), key)
-    }
-
-    pub fn of_id(&self, key: &str, id: &str) -> Fingerprint {
+    pub fn of(&self, text: &str) -> Fingerprint {
         let mut hasher = self.0.build_hasher();
-        key.hash(&mut hasher);
-        Self::finish(hasher, id)
-    }
-
-    fn finish(mut hasher: impl Hasher, text: &str) -> Fingerprint {
         hasher.write(text.as_bytes());
         // The hasher's state has 256 bits, so one more byte, which no text ends in, draws a second half from it.
         let first = hasher.finish();
         hasher.write_u8(0xff);
         Fingerprint(first, hasher.finish())
+    }
+
+    /// The fingerprint of an id together with a row's key.
+    pub fn of_id(&self, key: Fingerprint, id: &str) -> Fingerprint {
+        let id = self.of(id);
+        // Without `std`, keys and ids are hashed alike. The rotation keeps the two from cancelling out.
+        Fingerprint(id.0 ^ key.1, id.1 ^ key.0.rotate_left(1))
     }
 }
 

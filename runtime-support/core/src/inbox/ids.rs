@@ -27,12 +27,12 @@ impl Ids {
         Self { limit, fingerprinter: Fingerprinter::default(), newer: Vec::new(), in_newer: 0, older: Vec::new() }
     }
 
-    pub fn fingerprint(&self, key: &str, id: &str) -> Fingerprint {
+    pub fn fingerprint(&self, key: Fingerprint, id: &str) -> Fingerprint {
         self.fingerprinter.of_id(key, id)
     }
 
     pub fn contains(&self, first: &FirstIds, id: Fingerprint) -> bool {
-        let holds = |shards: &[Map<()>]| shards.get(id.shard(SHARDS)).is_some_and(|set| set.contains_key(&id));
+        let holds = |shards: &[Map<()>]| !shards.is_empty() && shards[id.shard(SHARDS)].contains_key(&id);
         first.0.contains(&id) || holds(&self.newer) || holds(&self.older)
     }
 

@@ -21,7 +21,7 @@ use core::fmt;
 use self::fingerprint::Fingerprint;
 use self::ids::Ids;
 use self::others::Lent;
-use self::slot::{Held, Slot, Slots};
+use self::slot::{Held, Key, Slot, Slots};
 use crate::{Delivery, Failed, Machine, Need, Outcome, Reason, Time};
 
 /// The rows of one machine, behind a door that drops duplicate ids and holds early events until they fit.
@@ -108,9 +108,10 @@ impl<M: Machine> Inbox<M> {
         others: &dyn Others,
     ) -> Result<Receipt<M>, Failed<M::Error, M::Event>> {
         let Delivery { key, id, stamp, event } = delivery;
-        let fingerprint = id.as_deref().map(|id| self.seen.fingerprint(&key, id));
+        let key = self.slots.key(&key);
+        let fingerprint = id.as_deref().map(|id| self.seen.fingerprint(key.fingerprint, id));
         let mut effects = Vec::new();
-        let (at, is_new) = match self.slot_for(&key, &mut effects) {
+        let (at, is_new) = match self.slot_for(key, &mut effects) {
             Ok(found) => found,
             Err(error) => return Err(Failed { error, event }),
         };
@@ -124,7 +125,7 @@ impl<M: Machine> Inbox<M> {
         let stepped = self.with_context(at, &needs, others, &mut effects, |machine, row, context| {
             machine.step(row, event, stamp, context)
         });
-        let outcome = stepped.inspect_err(|_| drop(is_new.then(|| self.remove(&key))))?;
+        let outcome = stepped.inspect_err(|_| drop(is_new.then(|| self.remove(key.text))))?;
         let (reason, from, to) = (outcome.reason(), outcome.from(), outcome.to());
         let mut receipt = Receipt::new(Outcome::new(reason, from, to), effects);
         match outcome.into_event() {
@@ -148,14 +149,14 @@ impl<M: Machine> Inbox<M> {
     /// If the initial state cannot be entered.
     pub fn open(&mut self, key: &str) -> Result<Vec<M::Effect>, M::Error> {
         let mut effects = Vec::new();
-        self.slot_for(key, &mut effects).map(|_| effects)
+        self.slot_for(self.slots.key(key), &mut effects).map(|_| effects)
     }
 
     /// Puts in a row from elsewhere, such as a database, and gives back the one that it replaces.
     pub fn insert(&mut self, key: &str, row: M::Row) -> Option<M::Row> {
         let (at, replaced) = match self.slots.find(key) {
             Some(at) => (at, Some(core::mem::replace(&mut self.slots[at].row, row))),
-            None => (self.slots.add(key, row), None),
+            None => (self.slots.add(self.slots.key(key), row), None),
         };
         self.settled(at, None, Reason::Applied);
         replaced
@@ -196,11 +197,12 @@ impl<M: Machine> Inbox<M> {
     }
 
     /// The place of a row, and whether it had to be started.
-    fn slot_for(&mut self, key: &str, effects: &mut Vec<M::Effect>) -> Result<(usize, bool), M::Error> {
-        if let Some(at) = self.slots.find(key) {
+    fn slot_for(&mut self, key: Key<'_>, effects: &mut Vec<M::Effect>) -> Result<(usize, bool), M::Error> {
+        if let Some(at) = self.slots.place_of(key) {
             return Ok((at, false));
         }
-        let mut context = Lent { effects, states: Vec::new(), owner: (self.machine.name(), key), pids: &mut self.pids };
+        let mut context =
+            Lent { effects, states: Vec::new(), owner: (self.machine.name(), key.text), pids: &mut self.pids };
         let at = self.slots.add(key, self.machine.start(&mut context)?);
         self.track_deadline(at);
         Ok((at, true))

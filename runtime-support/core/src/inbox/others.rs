@@ -83,9 +83,10 @@ impl<M: Machine> Inbox<M> {
         effects: &mut Vec<M::Effect>,
         step: impl FnOnce(&M, &mut M::Row, &mut dyn Context<M::Effect>) -> T,
     ) -> T {
-        let all = (&*self, others);
-        let states = needs.iter().filter_map(|need| Some((need, all.state_of(&need.machine, &need.key)?.into_owned())));
-        let states = states.collect();
+        let (all, mut states) = ((&*self, others), Vec::new());
+        for need in needs {
+            states.extend(all.state_of(&need.machine, &need.key).map(|state| (need, state.into_owned())));
+        }
         self.clock += 1;
         let slot = &mut self.slots[at];
         let mut context = Lent { effects, states, owner: (self.machine.name(), &slot.key), pids: &mut self.pids };

@@ -60,7 +60,7 @@ impl<M: Machine> Inbox<M> {
         others: &dyn Others,
     ) -> Result<Receipt<M>, ResyncError> {
         let mut effects = Vec::new();
-        let started = self.slot_for(&ticket.key, &mut effects);
+        let started = self.slot_for(self.slots.key(&ticket.key), &mut effects);
         let (at, is_new) = started.map_err(|_| ResyncError::Rejected(Reason::GuardFailed))?;
         if self.slots[at].landed > ticket.began {
             return Err(ResyncError::Overtaken);

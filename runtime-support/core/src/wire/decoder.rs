@@ -1,12 +1,11 @@
 //! Picks the event that a message is, and reads its envelope.
 
 use alloc::borrow::Cow;
-use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::{Message, Payload, Place, Route, body_as_json};
+use super::{Condition, Message, Payload, Place, Route, body_as_json};
 use crate::json::{DecodeError, Decoded, Object};
 use crate::{Delivery, Stamp};
 
@@ -48,8 +47,15 @@ pub struct Decoder {
 #[derive(Clone, Debug, Default)]
 struct Naming {
     envelope: usize,
-    exact: BTreeMap<String, Vec<usize>>,
+    /// Sorted by length first, which spares most comparisons of their text.
+    exact: Vec<(String, Vec<usize>)>,
     patterns: Vec<usize>,
+}
+
+impl Naming {
+    fn search(&self, name: &str) -> Result<usize, usize> {
+        self.exact.binary_search_by(|(other, _)| other.len().cmp(&name.len()).then_with(|| other.as_str().cmp(name)))
+    }
 }
 
 impl Decoder {
@@ -66,10 +72,11 @@ impl Decoder {
                 namings.push(Naming { envelope: route.envelope, ..Naming::default() });
                 namings.len() - 1
             });
-            if route.pattern.contains('*') {
-                namings[at].patterns.push(number);
-            } else {
-                namings[at].exact.entry(route.pattern.clone()).or_default().push(number);
+            let naming = &mut namings[at];
+            match naming.search(&route.pattern) {
+                _ if route.pattern.contains('*') => naming.patterns.push(number),
+                Ok(at) => naming.exact[at].1.push(number),
+                Err(at) => naming.exact.insert(at, (route.pattern.clone(), alloc::vec![number])),
             }
         }
         Self { dialect, envelopes, routes, namings }
@@ -100,7 +107,7 @@ impl Decoder {
         message: &Message<'_>,
         build: impl FnOnce(usize, &Payload<'_>) -> Result<E, DecodeError>,
     ) -> Result<Option<Decoded<E>>, DecodeError> {
-        let github_name = self.github_name(message);
+        let github_name = if self.dialect == Dialect::Github { self.github_name(message) } else { None };
         let base = self.payload(message, github_name.as_deref().map_or("", github_object));
         let (mut best, mut unknown): (Option<usize>, _) = (None, None);
         for naming in &self.namings {
@@ -108,10 +115,11 @@ impl Decoder {
             let Some(name) = name.or_else(|| github_name.clone()) else { continue };
             let action = (self.dialect == Dialect::Github).then(|| message.field("action").label().ok()?).flatten();
             let with_action = action.map(|action| format!("{name}.{action}"));
-            let names = with_action.as_deref().into_iter().chain([&*name]);
-            let matching = names.filter_map(|name| self.first_route(naming, name, base));
-            best = best.into_iter().chain(matching).min();
-            unknown = unknown.or(Some(with_action.map_or(name, Cow::Owned)));
+            best = earlier(best, self.first_route(naming, &name, &base));
+            best = earlier(best, with_action.as_ref().and_then(|name| self.first_route(naming, name, &base)));
+            if best.is_none() && unknown.is_none() {
+                unknown = Some(with_action.map_or(name, Cow::Owned));
+            }
         }
         match best {
             Some(route) => self.follow(&self.routes[route], base, build).map(Some),
@@ -136,7 +144,7 @@ impl Decoder {
         let (message, data) = (Message::new(&[], &json).map_err(malformed)?.recorded(), [Place::body()]);
         let payload = Payload { is_by_name: true, is_textual: false, data: &data, ..self.payload(&message, "") };
         let routed = || {
-            let route = self.namings.iter().filter_map(|naming| self.first_route(naming, name, payload)).min();
+            let route = self.namings.iter().filter_map(|naming| self.first_route(naming, name, &payload)).min();
             let route = &self.routes[route.ok_or_else(|| DecodeError::UnknownEvent(name.into()))?];
             route.pick(&payload)?.map_err(|status| DecodeError::UnknownState(status.into_owned()))
         };
@@ -151,15 +159,11 @@ impl Decoder {
 
     fn payload<'a>(&'a self, message: &'a Message<'_>, object: &'a str) -> Payload<'a> {
         let is_textual = message.is_textual || self.dialect == Dialect::Form;
-        let (dialect, is_recorded, data) = (self.dialect, message.is_recorded, &self.envelopes[0].data);
-        Payload { source: message, dialect, is_textual, is_recorded, is_by_name: false, data, object }
+        Payload { message, dialect: self.dialect, is_textual, is_by_name: false, data: &self.envelopes[0].data, object }
     }
 
     /// GitHub names an event only in a header. In a file that lacks it, the object in the body stands in for it.
     fn github_name<'a>(&'a self, message: &'a Message<'_>) -> Option<Cow<'a, str>> {
-        if self.dialect != Dialect::Github {
-            return None;
-        }
         let header = message.header("X-GitHub-Event");
         if header.is_some() || !message.is_recorded {
             return header.map(Cow::Borrowed);
@@ -169,18 +173,22 @@ impl Decoder {
         known.map(Cow::Borrowed).or_else(|| message.field("event").is_absent().then(|| message.first_object())?)
     }
 
-    fn first_route(&self, naming: &Naming, name: &str, base: Payload<'_>) -> Option<usize> {
+    fn first_route(&self, naming: &Naming, name: &str, base: &Payload<'_>) -> Option<usize> {
+        let takes = |route: &usize| {
+            let route = &self.routes[*route];
+            let holds = |when: &Condition| {
+                let data = if base.is_by_name { base.data } else { &self.envelopes[route.envelope].data };
+                when.holds(&Payload { data, ..*base })
+            };
+            (base.message.is_recorded || !route.is_local) && route.when.as_ref().is_none_or(holds)
+        };
         // A spreadsheet's user types `PAID` for `Paid`.
-        let any_case = || naming.exact.iter().find(|(other, _)| other.eq_ignore_ascii_case(name)).map(|entry| entry.1);
-        let exact = naming.exact.get(name).or_else(|| (base.is_textual && base.is_recorded).then(any_case)?);
-        let exact = exact.into_iter().flatten();
-        let patterns = naming.patterns.iter().filter(|&&route| self.routes[route].fits(name));
-        exact.chain(patterns).copied().find(|&route| {
-            let route = &self.routes[route];
-            let data = if base.is_by_name { base.data } else { &self.envelopes[route.envelope].data };
-            let payload = Payload { data, ..base };
-            (base.is_recorded || !route.is_local) && route.when.as_ref().is_none_or(|when| when.holds(&payload))
-        })
+        let any_case = || naming.exact.iter().position(|(other, _)| other.eq_ignore_ascii_case(name));
+        let exact =
+            naming.search(name).ok().or_else(|| (base.is_textual && base.message.is_recorded).then(any_case)?);
+        let by_pattern =
+            || naming.patterns.iter().copied().find(|route| self.routes[*route].fits(name) && takes(route));
+        exact.and_then(|at| naming.exact[at].1.iter().copied().find(takes)).or_else(by_pattern)
     }
 
     fn follow<E>(
@@ -192,7 +200,7 @@ impl Decoder {
         let envelope = &self.envelopes[route.envelope];
         let payload = &Payload { data: &envelope.data, ..base };
         let key = payload.part("key", &envelope.key);
-        if key.is_absent() && envelope.needs_key && !payload.is_recorded {
+        if key.is_absent() && envelope.needs_key && !payload.message.is_recorded {
             return Err(key.missing());
         }
         let key = key.label()?.unwrap_or_default().into_owned();
@@ -209,6 +217,11 @@ impl Decoder {
     }
 }
 
+fn earlier(route: Option<usize>, other: Option<usize>) -> Option<usize> {
+    route.zip(other).map(|(route, other)| route.min(other)).or(route).or(other)
+}
+
+#[inline(always)]
 fn read_stamp<'a>(route: &Route, envelope: &'a Envelope, payload: &'a Payload<'a>) -> Result<Stamp, DecodeError> {
     let (at, mut version) = (payload.part("at", &envelope.at), payload.part("version", &envelope.version));
     if let Some(found) = &mut version.found {

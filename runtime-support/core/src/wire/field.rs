@@ -3,6 +3,7 @@
 use alloc::borrow::Cow;
 use alloc::format;
 use alloc::string::{String, ToString};
+use alloc::sync::Arc;
 use core::fmt;
 use core::time::Duration;
 
@@ -23,26 +24,12 @@ pub struct Found<'a> {
 }
 
 impl<'a> Found<'a> {
-    pub(super) fn json(json: &'a str, is_textual: bool) -> Option<Self> {
-        let contents = json.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).and_then(|inner| {
-            if inner.bytes().fold(false, |found, byte| found | (byte == b'\\')) {
-                serde_json::from_str::<String>(json).ok().map(Cow::Owned)
-            } else {
-                Some(inner.into())
-            }
-        });
-        (json != "null").then(|| Self {
-            is_string: contents.is_some(),
-            text: contents.unwrap_or(json.into()),
-            is_textual,
-        })
-    }
-
     pub(super) fn text(text: Cow<'a, str>) -> Self {
         Self { text, is_string: true, is_textual: true }
     }
 
     /// An empty cell or form field, which is how those spell null.
+    #[inline]
     pub(super) fn is_blank(&self) -> bool {
         self.is_textual && self.text.trim().is_empty()
     }
@@ -50,6 +37,10 @@ impl<'a> Found<'a> {
     /// Its text, if it may be read as a number or a `bool`.
     pub(super) fn scalar(&self) -> Option<&str> {
         (!self.is_string || self.is_textual).then(|| self.text.trim())
+    }
+
+    fn string(&self) -> Result<&str, String> {
+        if self.is_string || self.is_textual { Ok(&self.text) } else { Err(self.expected("a string")) }
     }
 
     fn expected(&self, what: &str) -> String {
@@ -102,6 +93,7 @@ impl<'a> Field<'a> {
     }
 
     /// Whether it is absent, null or a blank cell.
+    #[inline]
     #[must_use]
     pub fn is_absent(&self) -> bool {
         self.found.as_ref().is_none_or(Found::is_blank)
@@ -117,6 +109,7 @@ impl<'a> Field<'a> {
     ///
     /// # Errors
     /// If it is missing or mistyped.
+    #[inline]
     pub fn get<T: FromWire>(&self) -> Result<T, DecodeError> {
         match &self.found {
             Some(found) if !found.is_blank() => T::read(found).map_err(|cause| self.mistyped(cause)),
@@ -147,7 +140,16 @@ impl<'a> Field<'a> {
     ///
     /// # Errors
     /// If it is neither.
+    #[inline(always)]
     pub fn label(self) -> Result<Option<Cow<'a, str>>, DecodeError> {
+        match self.found {
+            None => Ok(None),
+            Some(Found { text, is_string: true, is_textual: false }) => Ok(Some(text)),
+            Some(_) => self.other_label(),
+        }
+    }
+
+    fn other_label(self) -> Result<Option<Cow<'a, str>>, DecodeError> {
         match self.found {
             None => Ok(None),
             Some(found) if found.is_blank() => Ok(None),
@@ -203,11 +205,21 @@ impl<T: FromWire> FromWire for Option<T> {
 
 impl FromWire for String {
     fn read(found: &Found<'_>) -> Result<Self, String> {
-        if found.is_string || found.is_textual { Ok(found.text.to_string()) } else { Err(found.expected("a string")) }
+        found.string().map(Self::from)
     }
 
     fn absent(is_blank: bool) -> Option<Self> {
         is_blank.then(Self::new)
+    }
+}
+
+impl FromWire for Arc<str> {
+    fn read(found: &Found<'_>) -> Result<Self, String> {
+        found.string().map(Self::from)
+    }
+
+    fn absent(is_blank: bool) -> Option<Self> {
+        is_blank.then(Self::default)
     }
 }
 
@@ -226,11 +238,8 @@ macro_rules! integers {
             fn read(found: &Found<'_>) -> Result<Self, String> {
                 // JSON libraries cannot write a number past 64 bits, so those may come as strings.
                 let text = if Self::BITS > 64 { Some(&*found.text) } else { found.scalar() };
-                let whole = |text: &str| match text.split_once('.') {
-                    // Not three zeros, which may be a thousand.
-                    Some((whole, "0" | "00")) => whole.parse().ok(),
-                    _ => text.parse().ok(),
-                };
+                // Not three zeros, which may be a thousand.
+                let whole = |text: &str| text.strip_suffix(".0").or(text.strip_suffix(".00")).unwrap_or(text).parse().ok();
                 text.and_then(whole).ok_or_else(|| found.expected(concat!("an integer that fits ", stringify!($int))))
             }
         }

@@ -4,32 +4,27 @@ use alloc::borrow::Cow;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::cell::RefCell;
-use core::fmt;
-use core::ops::Range;
 
-use serde::de::{Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::field::{Field, Found};
+use super::members::{self, Inner, Member};
 use super::place::Segment;
 use crate::json::{DecodeError, Object};
 
 /// Headers, and a body that is known to be JSON.
 pub struct Message<'a> {
     headers: &'a [(&'a str, &'a str)],
+    /// The body as it came, in which members have their offsets.
+    text: &'a str,
+    /// Without the white space around it.
     pub(super) body: &'a str,
     pub(super) is_textual: bool,
     pub(super) is_recorded: bool,
-    index: RefCell<Index<'a>>,
-}
-
-/// The members of every object or array that was looked into. Values stay JSON text.
-struct Index<'a> {
-    members: Vec<(Cow<'a, str>, &'a str)>,
-    /// The body's own members come first.
-    in_body: usize,
-    /// The address of each value's text, and its part of `members`.
-    opened: Vec<(usize, Range<usize>)>,
+    /// Most bodies have none, and then no string needs a second look.
+    has_escapes: bool,
+    members: Vec<Member>,
+    inner: RefCell<Inner>,
 }
 
 impl<'a> Message<'a> {
@@ -37,128 +32,119 @@ impl<'a> Message<'a> {
     ///
     /// # Errors
     /// If it is not.
-    pub fn new(headers: &'a [(&'a str, &'a str)], body: &'a str) -> Result<Self, serde_json::Error> {
-        let mut members = Vec::with_capacity(12);
-        let trimmed = body.trim_ascii();
-        if trimmed.starts_with(['{', '[']) {
-            read_members(body, &mut members)?;
+    #[inline]
+    pub fn new(headers: &'a [(&'a str, &'a str)], text: &'a str) -> Result<Self, serde_json::Error> {
+        let (mut members, body) = (Vec::with_capacity(8), text.trim_ascii());
+        if matches!(body.as_bytes(), [b'{' | b'[', ..]) {
+            members::list(text, text, &mut members)?;
         } else {
-            serde_json::from_str::<&RawValue>(body)?;
+            serde_json::from_str::<&RawValue>(text)?;
         }
-        let index = RefCell::new(Index { in_body: members.len(), members, opened: Vec::new() });
-        Ok(Self { headers, body: trimmed, is_textual: false, is_recorded: false, index })
+        let (has_escapes, inner) = (has_backslash(body), RefCell::default());
+        Ok(Self { headers, text, body, is_textual: false, is_recorded: false, has_escapes, members, inner })
     }
 
     /// For a form or a row of CSV: values are converted from strings, and names match in any case and spelling.
     #[must_use]
-    pub fn textual(self, is_textual: bool) -> Self {
-        Self { is_textual, ..self }
+    pub fn textual(mut self, is_textual: bool) -> Self {
+        self.is_textual = is_textual;
+        self
     }
 
     /// For a file of events, not a sender: it may hold commands, and may lack a key and headers.
     #[must_use]
-    pub fn recorded(self) -> Self {
-        Self { is_recorded: true, ..self }
+    pub fn recorded(mut self) -> Self {
+        self.is_recorded = true;
+        self
     }
 
     /// A member of the body.
+    #[inline]
     #[must_use]
     pub fn field<'m>(&'m self, name: &'m str) -> Field<'m> {
-        let json = self.member(self.body, name, self.is_textual);
-        Field::named(name, json.and_then(|json| Found::json(json, self.is_textual)))
+        Field::named(name, self.in_body(name, self.is_textual).and_then(|json| self.found(json, self.is_textual)))
     }
 
     pub(super) fn header(&self, name: &str) -> Option<&'a str> {
         self.headers.iter().find(|(other, _)| other.eq_ignore_ascii_case(name)).map(|(_, value)| value.trim())
     }
 
+    /// The value of `json`, which is a part of the body, unless it is null.
+    #[inline(always)]
+    pub(super) fn found(&self, json: &'a str, is_textual: bool) -> Option<Found<'a>> {
+        let contents = json.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+        let contents =
+            if self.has_escapes { contents.and_then(|it| unescape(it, json)) } else { contents.map(Cow::from) };
+        match contents {
+            Some(text) => Some(Found { text, is_string: true, is_textual }),
+            None => (json != "null").then(|| Found { text: json.into(), is_string: false, is_textual }),
+        }
+    }
+
     /// The JSON text at a path from `json`, which is a part of the body.
     pub(super) fn descend(&self, json: &'a str, path: &[Segment], any_spelling: bool) -> Option<&'a str> {
         path.iter().try_fold(json, |json, segment| match segment {
             Segment::Key(name) => self.member(json, name, any_spelling),
-            Segment::Index(at) if json.starts_with('[') => self.with_members(json, |all| Some(all.get(*at)?.1)),
+            Segment::Index(at) if json.starts_with('[') => {
+                self.with_members(json, |all| Some(all.get(*at)?.value(self.text)))
+            }
             // A column `items.0.id` has become an object.
             Segment::Index(at) => any_spelling.then(|| self.member(json, &at.to_string(), false))?,
         })
     }
 
+    /// The JSON text of a member of the body, which is where most places are.
+    pub(super) fn in_body(&self, name: &str, any_spelling: bool) -> Option<&'a str> {
+        self.body.starts_with('{').then(|| self.among(&self.members, name, any_spelling))?
+    }
+
     pub(super) fn member(&self, json: &'a str, name: &str, any_spelling: bool) -> Option<&'a str> {
-        if !json.starts_with('{') {
-            return None;
-        }
-        self.with_members(json, |members| {
-            // Most names differ in their first byte, which is quicker to compare than to call `memcmp`.
-            let initial = name.bytes().next();
-            let exact = members.iter().rfind(|(other, _)| other.bytes().next() == initial && other == name);
-            let alike = || members.iter().rfind(|(other, _)| any_spelling && letters(other).eq(letters(name)));
-            exact.or_else(alike).map(|member| member.1)
-        })
+        json.starts_with('{').then(|| self.with_members(json, |members| self.among(members, name, any_spelling)))?
     }
 
     /// The name of the body's first member that is an object.
     pub(super) fn first_object(&self) -> Option<Cow<'a, str>> {
-        self.with_members(self.body, |all| all.iter().find(|(_, json)| json.starts_with('{')).map(|it| it.0.clone()))
+        self.members.iter().find(|member| member.value(self.text).starts_with('{')).map(|it| it.name(self.text))
     }
 
-    #[inline]
-    fn with_members<T>(&self, json: &'a str, read: impl FnOnce(&[(Cow<'a, str>, &'a str)]) -> Option<T>) -> Option<T> {
-        let index = &mut *self.index.borrow_mut();
-        let address = json.as_ptr().addr();
-        let range = if address == self.body.as_ptr().addr() {
-            0..index.in_body
-        } else if let Some((_, range)) = index.opened.iter().find(|(other, _)| *other == address) {
-            range.clone()
-        } else {
-            let start = index.members.len();
-            read_members(json, &mut index.members).ok()?;
-            index.opened.push((address, start..index.members.len()));
-            start..index.members.len()
-        };
-        read(&index.members[range])
+    #[inline(always)]
+    fn among(&self, members: &[Member], name: &str, any_spelling: bool) -> Option<&'a str> {
+        for member in members.iter().rev() {
+            if member.is_named(self.text, name) {
+                return Some(member.value(self.text));
+            }
+        }
+        any_spelling.then(|| self.alike(members, name))?
     }
+
+    #[inline(never)]
+    fn alike(&self, members: &[Member], name: &str) -> Option<&'a str> {
+        members.iter().rfind(|member| letters(&member.name(self.text)).eq(letters(name))).map(|it| it.value(self.text))
+    }
+
+    #[inline(always)]
+    fn with_members<T>(&self, json: &'a str, read: impl FnOnce(&[Member]) -> Option<T>) -> Option<T> {
+        if json.as_ptr() == self.body.as_ptr() {
+            read(&self.members)
+        } else {
+            read(self.inner.borrow_mut().members_of(self.text, json)?)
+        }
+    }
+}
+
+/// With no early exit, which lets the compiler test many bytes at once.
+fn has_backslash(text: &str) -> bool {
+    text.bytes().fold(0, |found, byte| found | u8::from(byte == b'\\')) != 0
+}
+
+/// The text of a string, from its contents and its JSON. Half a surrogate pair has none.
+fn unescape<'a>(contents: &'a str, json: &str) -> Option<Cow<'a, str>> {
+    if has_backslash(contents) { serde_json::from_str(json).ok().map(Cow::Owned) } else { Some(contents.into()) }
 }
 
 /// What `error_code`, `ErrorCode` and `Error code` have in common.
 fn letters(name: &str) -> impl Iterator<Item = char> {
     name.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase)
-}
-
-fn read_members<'a>(json: &'a str, into: &mut Vec<(Cow<'a, str>, &'a str)>) -> Result<(), serde_json::Error> {
-    let before = into.len();
-    if super::scan::members(json, into).is_some() {
-        return Ok(());
-    }
-    into.truncate(before);
-    let mut deserializer = serde_json::Deserializer::from_str(json);
-    deserializer.deserialize_any(Members(into))?;
-    deserializer.end()
-}
-
-struct Members<'v, 'a>(&'v mut Vec<(Cow<'a, str>, &'a str)>);
-
-#[derive(serde::Deserialize)]
-struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
-
-impl<'a> Visitor<'a> for Members<'_, 'a> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object or an array")
-    }
-
-    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<(), A::Error> {
-        while let Some((Name(name), value)) = map.next_entry::<_, &RawValue>()? {
-            self.0.push((name, value.get()));
-        }
-        Ok(())
-    }
-
-    fn visit_seq<A: SeqAccess<'a>>(self, mut elements: A) -> Result<(), A::Error> {
-        while let Some(element) = elements.next_element::<&RawValue>()? {
-            self.0.push(("".into(), element.get()));
-        }
-        Ok(())
-    }
 }
 
 /// A raw body as JSON text, and whether it was a form, whose values are all strings.

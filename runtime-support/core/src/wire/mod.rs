@@ -6,6 +6,7 @@
 mod condition;
 mod decoder;
 mod field;
+mod members;
 mod message;
 mod payload;
 mod place;

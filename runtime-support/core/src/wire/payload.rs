@@ -11,10 +11,9 @@ use super::{Dialect, Field, Message, Place};
 /// A message, seen through one event's envelope.
 #[derive(Clone, Copy)]
 pub struct Payload<'a> {
-    pub(super) source: &'a dyn Source,
+    pub(super) message: &'a Message<'a>,
     pub(super) dialect: Dialect,
     pub(super) is_textual: bool,
-    pub(super) is_recorded: bool,
     /// Whether payload fields stand under their names, wherever a sender would put them.
     pub(super) is_by_name: bool,
     /// The places of the envelope's `data`.
@@ -23,45 +22,11 @@ pub struct Payload<'a> {
     pub(super) object: &'a str,
 }
 
-/// A [`Message`] with its lifetime erased, which its cache makes invariant.
-pub(super) trait Source {
-    fn header(&self, name: &str) -> Option<&str>;
-
-    /// The JSON text of a member of the body, which is where most places are.
-    fn in_body(&self, name: &str, any_spelling: bool) -> Option<&str>;
-
-    /// The JSON text at the end of `first`, then `paths`, from the body.
-    fn json(&self, first: Option<&str>, paths: [&[Segment]; 2], last: Option<&str>, any_spelling: bool)
-    -> Option<&str>;
-}
-
-impl Source for Message<'_> {
-    fn header(&self, name: &str) -> Option<&str> {
-        Message::header(self, name)
-    }
-
-    fn in_body(&self, name: &str, any_spelling: bool) -> Option<&str> {
-        self.member(self.body, name, any_spelling)
-    }
-
-    fn json(
-        &self,
-        first: Option<&str>,
-        paths: [&[Segment]; 2],
-        last: Option<&str>,
-        any_spelling: bool,
-    ) -> Option<&str> {
-        let member = |json, name: Option<&str>| name.map_or(Some(json), |name| self.member(json, name, any_spelling));
-        let start = member(self.body, first)?;
-        member(paths.into_iter().try_fold(start, |json, path| self.descend(json, path, any_spelling))?, last)
-    }
-}
-
 impl<'a> Payload<'a> {
     /// The payload field of this name, in the envelope's `data`.
     #[must_use]
     pub fn field(&'a self, name: &'a str) -> Field<'a> {
-        Field { found: self.in_data(&[], Some(name)), path: FieldPath::InData(self, name) }
+        Field { found: self.named_in_data(name), path: FieldPath::InData(self, name) }
     }
 
     /// A payload field that has a place of its own. A file of events may give it by name instead.
@@ -70,46 +35,63 @@ impl<'a> Payload<'a> {
         if self.is_by_name {
             return self.field(name);
         }
-        let by_name = || self.is_recorded.then(|| self.in_data(&[], Some(name)))?;
+        let by_name = || self.message.is_recorded.then(|| self.named_in_data(name))?;
         Field { found: self.find(place).or_else(by_name), path: FieldPath::At(self, place) }
     }
 
     /// A part of the envelope: the first of its places that has a value.
+    #[inline(always)]
     pub(super) fn part(&'a self, name: &'a str, places: &'a [Place]) -> Field<'a> {
-        let found = places.iter().find_map(|place| Some((place, self.find(place).filter(|it| !it.is_blank())?)));
-        let place = found.as_ref().map(|it| it.0).or(places.first());
-        Field { found: found.map(|it| it.1), path: place.map_or(FieldPath::Name(name), |it| FieldPath::At(self, it)) }
+        for place in places {
+            if let Some(found) = self.find(place).filter(|found| !found.is_blank()) {
+                return Field { found: Some(found), path: FieldPath::At(self, place) };
+            }
+        }
+        Field { found: None, path: places.first().map_or(FieldPath::Name(name), |place| FieldPath::At(self, place)) }
     }
 
+    #[inline(always)]
     pub(super) fn find(&self, place: &Place) -> Option<Found<'a>> {
-        match &place.root {
-            Root::Body if let [Segment::Key(name)] = &place.path[..] => {
-                Found::json(self.source.in_body(name, self.is_textual)?, self.is_textual)
-            }
-            Root::Header(name) => self.source.header(name).map(|value| Found::text(value.into())),
-            Root::CloudAttribute(name) if name != "data" && self.is_binary_cloud_event() => {
-                self.source.header(&format!("ce-{name}")).map(|value| Found::text(attribute_value(value)))
-            }
-            Root::Data => self.in_data(&place.path, None),
-            _ => self.under(place, &[], None),
+        match (&place.root, &place.path[..]) {
+            (Root::Body, [Segment::Key(name)]) => self.found(self.message.in_body(name, self.is_textual)?),
+            _ => self.find_elsewhere(place),
         }
     }
 
-    fn in_data(&self, path: &[Segment], last: Option<&str>) -> Option<Found<'a>> {
+    fn find_elsewhere(&self, place: &Place) -> Option<Found<'a>> {
+        match &place.root {
+            Root::Header(name) => self.message.header(name).map(|value| Found::text(value.into())),
+            Root::CloudAttribute(name) if name != "data" && self.is_binary_cloud_event() => {
+                self.message.header(&format!("ce-{name}")).map(|value| Found::text(attribute_value(value)))
+            }
+            Root::Data => self.in_data(|json| self.message.descend(json, &place.path, self.is_textual)),
+            _ => self.found(self.json(place)?),
+        }
+    }
+
+    fn named_in_data(&self, name: &str) -> Option<Found<'a>> {
+        self.in_data(|json| self.message.member(json, name, self.is_textual))
+    }
+
+    /// `look` goes from the JSON text of the envelope's `data` to that of a value.
+    fn in_data(&self, look: impl Fn(&'a str) -> Option<&'a str>) -> Option<Found<'a>> {
         // GitHub's `action` stands beside the object, and a CSV's columns beside each other.
-        let beside = self.dialect == Dialect::Github || self.is_textual && self.is_recorded;
-        let data = self.data.iter().find(|data| self.json(data, &[], None).is_some_and(|json| json != "null"));
-        let json = data.and_then(|data| self.json(data, path, last));
-        Found::json(json.or_else(|| beside.then(|| self.json(&Place::body(), path, last))?)?, self.is_textual)
+        let beside = self.dialect == Dialect::Github || self.is_textual && self.message.is_recorded;
+        let data = self.data.iter().find_map(|data| self.json(data).filter(|json| *json != "null"));
+        self.found(data.and_then(&look).or_else(|| beside.then(|| look(self.message.body))?)?)
     }
 
-    fn under(&self, place: &Place, path: &[Segment], last: Option<&str>) -> Option<Found<'a>> {
-        Found::json(self.json(place, path, last)?, self.is_textual)
+    #[inline(always)]
+    fn found(&self, json: &'a str) -> Option<Found<'a>> {
+        self.message.found(json, self.is_textual)
     }
 
-    fn json(&self, place: &Place, path: &[Segment], last: Option<&str>) -> Option<&'a str> {
-        let first = Some(self.start(place)?).filter(|name| !name.is_empty());
-        self.source.json(first, [&place.path, path], last, self.is_textual)
+    fn json(&self, place: &Place) -> Option<&'a str> {
+        let start = match self.start(place)? {
+            "" => self.message.body,
+            name => self.message.in_body(name, self.is_textual)?,
+        };
+        self.message.descend(start, &place.path, self.is_textual)
     }
 
     /// The body's member from which a place starts. It is empty for the body itself.
@@ -127,7 +109,7 @@ impl<'a> Payload<'a> {
         const STRUCTURED: &str = "application/cloudevents";
         let is_structured =
             |kind: &str| kind.get(..STRUCTURED.len()).is_some_and(|it| it.eq_ignore_ascii_case(STRUCTURED));
-        self.source.header("ce-type").is_some() && !self.source.header("content-type").is_some_and(is_structured)
+        self.message.header("ce-type").is_some() && !self.message.header("content-type").is_some_and(is_structured)
     }
 
     /// A place as an error names it: by its whole path from the body.
