@@ -4,12 +4,13 @@ use std::collections::VecDeque;
 use std::io::Write;
 
 use fromset_compiler::interpret::{Event, Record, State};
-use fromset_compiler::model::{self, EffectId};
+use fromset_compiler::model;
 use fromset_core::inbox::{Cause, Inbox, Others, Sequel};
 use fromset_core::{Delivery, Machine, Outcome, Reason, Stamp, Time, Verdict};
 
 use super::effects::Keeping;
 use super::print::{self, Format, RowLine, TraceLine};
+use super::record::Read;
 use super::tally::Tally;
 use super::{Args, Problem};
 use crate::input::Loaded;
@@ -23,6 +24,8 @@ pub struct Fold<'a> {
     has_needs: bool,
     /// The rows that moved, and whose watchers have not been woken yet.
     moved: VecDeque<(usize, String)>,
+    /// The events that have been read, and not delivered yet.
+    pub batch: Vec<Read>,
     /// Saves an allocation for each event.
     spare_key: String,
     args: &'a Args,
@@ -56,6 +59,7 @@ impl<'a> Fold<'a> {
             shown: (0..machines.len()).map(|index| index < shown).collect(),
             has_needs,
             moved: VecDeque::new(),
+            batch: Vec::new(),
             spare_key: String::new(),
             args,
             out,
@@ -185,13 +189,11 @@ impl<'a> Fold<'a> {
         self.tally.in_lookup = held.filter(|(_, reason)| reason.verdict() == Verdict::Lookup).count();
         if !self.args.trace {
             rows.sort_by_cached_key(|&(key, index, ..)| (leading_bytes(key), key, index));
-            let lines = rows.iter().map(|&(key, index, row, waiting)| {
-                let machine = &self.inboxes[index].machine().interpreter;
-                let name =
-                    |&(effect, times): &(EffectId, _)| std::iter::repeat_n(&*machine.model()[effect].name, times);
-                let mut line = RowLine::new(machine, key, &row.row);
-                (line.waiting, line.effects) = (waiting, row.effects.iter().flat_map(name).collect());
-                line
+            let lines = rows.iter().map(|&(key, index, kept, waiting)| RowLine {
+                machine: &self.inboxes[index].machine().interpreter,
+                key,
+                kept,
+                waiting,
             });
             match print::rows(self.out, lines, format.unwrap_or(Format::Table)) {
                 Err(error) if !crate::output::is_closed_pipe(&error) => return Err(error.into()),

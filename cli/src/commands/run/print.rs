@@ -3,10 +3,13 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use fromset_compiler::interpret::{Interpreter, Row, State, value_to_json};
+use fromset_compiler::interpret::{Interpreter, State, value_to_json};
+use fromset_compiler::model::Value;
 use fromset_core::{Machine, Outcome, Reason, Verdict};
+use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 
+use super::effects::KeptRow;
 use crate::output::one_line;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -17,44 +20,75 @@ pub enum Format {
     Json,
 }
 
-#[derive(Serialize)]
 pub struct RowLine<'a> {
-    machine: &'a str,
-    key: &'a str,
-    state: Cow<'a, str>,
-    active: Vec<&'a str>,
-    #[serde(serialize_with = "in_order")]
-    data: Vec<(&'a str, serde_json::Value)>,
+    pub machine: &'a Interpreter,
+    pub key: &'a str,
+    pub kept: &'a KeptRow,
     pub waiting: usize,
-    pub effects: Vec<&'a str>,
 }
 
-fn in_order<S: Serializer>(fields: &[(&str, serde_json::Value)], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_map(fields.iter().map(|(name, value)| (name, value)))
+fn active<'a>(machine: &'a Interpreter, state: &State) -> impl Iterator<Item = &'a str> + Clone {
+    state.leaves().iter().map(|&leaf| machine.model()[leaf].stored.as_str())
 }
 
-fn active<'a>(machine: &'a Interpreter, state: &State) -> Vec<&'a str> {
-    state.leaves().iter().map(|&leaf| machine.model()[leaf].stored.as_str()).collect()
-}
+impl RowLine<'_> {
+    fn data(&self) -> impl Iterator<Item = (&str, &Value)> + Clone {
+        self.machine.model().fields.iter().map(|field| (field.name.as_str(), &self.kept.row.data[field.id]))
+    }
 
-impl<'a> RowLine<'a> {
-    pub fn new(machine: &'a Interpreter, key: &'a str, row: &Row) -> Self {
-        let fields = machine.model().fields.iter();
-        Self {
-            machine: machine.name(),
-            key,
-            state: machine.state_name(&row.state),
-            active: active(machine, &row.state),
-            data: fields.map(|field| (field.name.as_str(), value_to_json(&row.data[field.id]))).collect(),
-            waiting: 0,
-            effects: Vec::new(),
-        }
+    fn effects(&self) -> impl Iterator<Item = &str> + Clone {
+        let model = self.machine.model();
+        self.kept.effects.iter().flat_map(|&(effect, times)| std::iter::repeat_n(model[effect].name.as_str(), times))
     }
 
     fn cells(&self) -> [String; 6] {
-        let data: Vec<_> = self.data.iter().map(|(name, value)| format!("{name}={value}")).collect();
-        let (waiting, data, effects) = (self.waiting.to_string(), data.join(" "), self.effects.join(" "));
-        [self.machine, key_text(self.key), &self.state, &waiting, &data, &effects].map(one_line)
+        let data: Vec<_> = self.data().map(|(name, value)| format!("{name}={}", value_to_json(value))).collect();
+        let (state, effects) = (self.machine.state_name(&self.kept.row.state), Vec::from_iter(self.effects()));
+        let (waiting, data, effects) = (self.waiting.to_string(), data.join(" "), effects.join(" "));
+        [self.machine.name(), key_text(self.key), &state, &waiting, &data, &effects].map(one_line)
+    }
+}
+
+// By hand, so that nothing is collected or copied for each row.
+impl Serialize for RowLine<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (mut line, state) = (serializer.serialize_struct("Row", 7)?, &self.kept.row.state);
+        line.serialize_field("machine", self.machine.name())?;
+        line.serialize_field("key", self.key)?;
+        line.serialize_field("state", &self.machine.state_name(state))?;
+        line.serialize_field("active", &Array(active(self.machine, state)))?;
+        line.serialize_field("data", &Object(self.data().map(|(name, value)| (name, Json(value)))))?;
+        line.serialize_field("waiting", &self.waiting)?;
+        line.serialize_field("effects", &Array(self.effects()))?;
+        line.end()
+    }
+}
+
+struct Array<I>(I);
+
+impl<I: Iterator<Item: Serialize> + Clone> Serialize for Array<I> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.clone())
+    }
+}
+
+struct Object<I>(I);
+
+impl<'a, I: Iterator<Item = (&'a str, Json<'a>)> + Clone> Serialize for Object<I> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.clone())
+    }
+}
+
+struct Json<'a>(&'a Value);
+
+impl Serialize for Json<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            Value::String(text) => serializer.serialize_str(text),
+            Value::Some(inner) => Self(inner).serialize(serializer),
+            other => value_to_json(other).serialize(serializer),
+        }
     }
 }
 
@@ -122,7 +156,7 @@ impl<'a> TraceLine<'a> {
             verdict: outcome.verdict(),
             from: machine.state_name(&outcome.from()),
             to: machine.state_name(&outcome.to()),
-            active: active(machine, &outcome.to()),
+            active: active(machine, &outcome.to()).collect(),
             replayed: false,
             duplicate: outcome.reason() == Reason::Duplicate,
             timer: event.is_none(),

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use fromset_compiler::interpret::{Interpreter, Record, read_value};
+use fromset_compiler::interpret::{Event, Interpreter, Record, read_value};
 use fromset_core::json::{DecodeError, Decoded, JsonMachine, Object};
 use fromset_core::wire::{Message, body_as_json};
 use fromset_core::{Machine, Order, Stamp};
@@ -11,14 +11,29 @@ use serde_json::value::RawValue;
 use super::Fold;
 use super::error::{Problem, Stop};
 
+/// Events are read this many at a time, and then delivered. The code for either fits the processor's first cache, and
+/// the code for both does not.
+const BATCH: usize = 64;
+
+/// What one machine has read from a line.
+pub struct Read {
+    line: usize,
+    machine: usize,
+    decoded: Decoded<Event>,
+}
+
 impl Fold<'_> {
     /// Takes a JSON object that starts on `line`.
     pub fn take_json(&mut self, json: &str, line: usize) -> Result<(), Stop> {
-        self.take_parsed(Message::new(&[], json).map_err(|error| Stop::json(line, &error))?, json, line)
+        let taken = self.take_parsed(Message::new(&[], json).map_err(|error| Stop::json(line, &error))?, json, line);
+        self.catch_up().and(taken)
     }
 
-    /// As [`Fold::take_json`], where `message` was made from `json`.
+    /// As [`Fold::take_json`], where `message` was made from `json`. Its event may be left for [`Fold::catch_up`].
     pub fn take_parsed(&mut self, message: Message<'_>, json: &str, line: usize) -> Result<(), Stop> {
+        if self.batch.len() >= BATCH {
+            self.catch_up()?;
+        }
         let message = message.recorded();
         if !message.field("event").is_absent() {
             self.line = line;
@@ -30,8 +45,25 @@ impl Fold<'_> {
         self.take_message(&message, false, line)
     }
 
+    /// Delivers the events that have been read. Its error comes before one from reading a later line.
+    pub fn catch_up(&mut self) -> Result<(), Stop> {
+        let mut batch = std::mem::take(&mut self.batch);
+        for Read { line, machine, decoded } in batch.drain(..) {
+            self.line = line;
+            let delivered = match decoded {
+                Decoded::Event(delivery) => self.deliver(machine, delivery),
+                Decoded::UnknownStatus { delivery, .. } => self.reject_status(machine, &delivery),
+                Decoded::NotOurs { .. } => Ok(()),
+            };
+            delivered.map_err(|problem| problem.at(line))?;
+        }
+        self.batch = batch;
+        Ok(())
+    }
+
     /// Takes an event, a request that holds one, a `resync` or a `tick`.
     pub fn take_message(&mut self, message: &Message<'_>, is_csv: bool, line: usize) -> Result<(), Stop> {
+        self.catch_up()?;
         self.line = line;
         let has = |name| !message.field(name).is_absent();
         let taken = match () {
@@ -41,7 +73,7 @@ impl Fold<'_> {
             () if has("tick") => message.field("tick").get().map_err(Problem::from).and_then(|now| self.tick(now)),
             () => self.take_event(message),
         };
-        taken.map_err(|problem| problem.at(line))
+        self.catch_up().and(taken.map_err(|problem| problem.at(line)))
     }
 
     /// Whether some machine would look for an event's name where this message has something.
@@ -51,22 +83,20 @@ impl Fold<'_> {
 
     fn take_event(&mut self, message: &Message<'_>) -> Result<(), Problem> {
         let (mut is_known, mut unknown) = (false, None);
-        for index in 0..self.inboxes.len() {
-            match self.inboxes[index].machine().interpreter.read_message(message)? {
-                None => continue,
-                Some(Decoded::NotOurs { name }) => {
-                    unknown = Some(name);
-                    continue;
-                }
-                Some(Decoded::UnknownStatus { delivery, .. }) => self.reject_status(index, &delivery)?,
-                Some(Decoded::Event(delivery)) => {
-                    if delivery.key.is_empty() && self.inboxes[index].machine().interpreter.model().envelope.is_some() {
+        for (machine, inbox) in self.inboxes.iter().enumerate() {
+            let interpreter = &inbox.machine().interpreter;
+            match interpreter.read_message(message)? {
+                None => {}
+                Some(Decoded::NotOurs { name }) => unknown = Some(name),
+                Some(decoded) => {
+                    let is_keyless = matches!(&decoded, Decoded::Event(delivery) if delivery.key.is_empty());
+                    if is_keyless && interpreter.model().envelope.is_some() {
                         self.tally.keyless.add(self.line);
                     }
-                    self.deliver(index, delivery)?;
+                    self.batch.push(Read { line: self.line, machine, decoded });
+                    is_known = true;
                 }
             }
-            is_known = true;
         }
         match (unknown, self.inboxes.first()) {
             _ if is_known => {}

@@ -14,12 +14,12 @@ pub fn read(mut input: impl BufRead, mut line: usize, limit: usize, fold: &mut F
     while let Some(&byte) = input.fill_buf()?.first() {
         match byte {
             b'{' => {
-                if array_line.is_none()
-                    && slow_objects < PATIENCE
-                    && take_whole_lines(&mut input, &mut line, limit, fold)?
-                {
-                    slow_objects = 0;
-                    continue;
+                if array_line.is_none() && slow_objects < PATIENCE {
+                    let found_any = take_whole_lines(&mut input, &mut line, limit, fold);
+                    if fold.catch_up().and(found_any)? {
+                        slow_objects = 0;
+                        continue;
+                    }
                 }
                 slow_objects += 1;
                 let start = line;
