@@ -48,12 +48,12 @@ pub struct Row {
     /// Kept only under `by time`, where it breaks ties.
     pub moved_by: Option<EventId>,
     /// A statechart's history and timers.
-    pub(super) memory: Memory,
+    pub(super) memory: Option<Box<Memory>>,
 }
 
 impl Row {
     pub fn new(state: State, data: Data) -> Self {
-        Self { state, data, as_of: Stamp::NONE, moved_by: None, memory: Memory::default() }
+        Self { state, data, as_of: Stamp::NONE, moved_by: None, memory: None }
     }
 
     /// Notes that an event moved the row, which every motion but `stay` does.

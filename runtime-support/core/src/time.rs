@@ -1,6 +1,7 @@
 //! An instant, as senders write it.
 
 use core::fmt;
+use core::num::NonZeroU32;
 use core::str::FromStr;
 use core::time::Duration;
 
@@ -20,19 +21,34 @@ const MILLISECONDS_FROM: u64 = 100_000_000_000;
 /// assert_eq!(time.to_string(), "2026-03-01T10:00:00Z");
 /// # Ok::<(), fromset_core::ParseTimeError>(())
 /// ```
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Time {
     seconds: i64,
-    nanos: u32,
+    /// Never zero, so that an `Option<Time>` is no larger than a `Time`.
+    nanos_plus_one: NonZeroU32,
+}
+
+impl Default for Time {
+    fn default() -> Self {
+        Self::EPOCH
+    }
 }
 
 impl Time {
     /// 1970-01-01T00:00:00Z.
-    pub const EPOCH: Self = Self { seconds: 0, nanos: 0 };
+    pub const EPOCH: Self = Self::new(0, 0);
     /// The first instant of the year 0.
-    pub const MIN: Self = Self { seconds: -62_167_219_200, nanos: 0 };
+    pub const MIN: Self = Self::new(-62_167_219_200, 0);
     /// The last instant of the year 9999.
-    pub const MAX: Self = Self { seconds: 253_402_300_799, nanos: 999_999_999 };
+    pub const MAX: Self = Self::new(253_402_300_799, 999_999_999);
+
+    const fn new(seconds: i64, nanos: u32) -> Self {
+        Self { seconds, nanos_plus_one: NonZeroU32::MIN.saturating_add(nanos) }
+    }
+
+    const fn nanos(self) -> u32 {
+        self.nanos_plus_one.get() - 1
+    }
 
     /// The instant this many seconds after the epoch, clamped to [`Time::MIN`] and [`Time::MAX`].
     #[must_use]
@@ -42,7 +58,7 @@ impl Time {
         } else if seconds > Self::MAX.seconds {
             Self::MAX
         } else {
-            Self { seconds, nanos: 0 }
+            Self::new(seconds, 0)
         }
     }
 
@@ -52,10 +68,7 @@ impl Time {
         if nanos < Self::MIN.unix_nanos() || nanos > Self::MAX.unix_nanos() {
             return None;
         }
-        Some(Self {
-            seconds: nanos.div_euclid(NANOS_PER_SECOND) as i64,
-            nanos: nanos.rem_euclid(NANOS_PER_SECOND) as u32,
-        })
+        Some(Self::new(nanos.div_euclid(NANOS_PER_SECOND) as i64, nanos.rem_euclid(NANOS_PER_SECOND) as u32))
     }
 
     /// Whole seconds since the epoch, rounded down.
@@ -67,7 +80,7 @@ impl Time {
     /// Nanoseconds since the epoch.
     #[must_use]
     pub const fn unix_nanos(self) -> i128 {
-        self.seconds as i128 * NANOS_PER_SECOND + self.nanos as i128
+        self.seconds as i128 * NANOS_PER_SECOND + self.nanos() as i128
     }
 
     /// A later instant, if it is in range.
@@ -100,7 +113,7 @@ impl Time {
         } else if seconds < Self::MIN.seconds {
             Err(ParseTimeError::OutOfRange)
         } else {
-            Ok(Self { seconds, nanos: 0 })
+            Ok(Self::new(seconds, 0))
         }
     }
 }
@@ -225,7 +238,7 @@ fn parse_rfc3339(mut text: Reader<'_>) -> Result<Time, ParseTimeError> {
     }
     // Unix time has no leap second: it counts as the second before.
     let seconds = days * SECONDS_PER_DAY + hour * 3600 + minute * 60 + second.min(59) - offset;
-    Some(Time { seconds, nanos })
+    Some(Time::new(seconds, nanos))
         .filter(|time| (Time::MIN..=Time::MAX).contains(time))
         .ok_or(ParseTimeError::OutOfRange)
 }
@@ -262,7 +275,8 @@ impl FromStr for Time {
     type Err = ParseTimeError;
 
     fn from_str(text: &str) -> Result<Self, ParseTimeError> {
-        let text = text.trim().as_bytes();
+        let is_bare = matches!(text.as_bytes(), [b'0'..=b'9', .., b'0'..=b'9' | b'Z']);
+        let text = if is_bare { text } else { text.trim() }.as_bytes();
         if text.get(4) == Some(&b'-') { parse_rfc3339(Reader(text)) } else { parse_unix(Reader(text)) }
     }
 }
@@ -272,7 +286,7 @@ impl fmt::Display for Time {
         let (year, month, day) = civil_from_days(self.seconds.div_euclid(SECONDS_PER_DAY));
         let second = self.seconds.rem_euclid(SECONDS_PER_DAY);
         write!(f, "{year:04}-{month:02}-{day:02}T{:02}:{:02}:{:02}", second / 3600, second / 60 % 60, second % 60)?;
-        match self.nanos {
+        match self.nanos() {
             0 => f.write_str("Z"),
             nanos if nanos % 1_000_000 == 0 => write!(f, ".{:03}Z", nanos / 1_000_000),
             nanos if nanos % 1_000 == 0 => write!(f, ".{:06}Z", nanos / 1_000),

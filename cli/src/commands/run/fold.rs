@@ -180,20 +180,21 @@ impl<'a> Fold<'a> {
         if self.line == 0 {
             (0..shown).try_for_each(|index| self.open(index, "").map(drop))?;
         }
-        let mut rows = Vec::with_capacity(self.inboxes.iter().map(|inbox| inbox.rows().len()).sum());
-        for (index, inbox) in self.inboxes[..shown].iter().enumerate() {
-            rows.extend(inbox.rows().map(|(key, row)| (key, index, row, inbox.waiting(key).count())));
+        for inbox in &self.inboxes[..shown] {
+            for (_, reason) in inbox.rows().flat_map(|(key, _)| inbox.waiting(key)) {
+                self.tally.waiting += 1;
+                self.tally.in_lookup += usize::from(reason.verdict() == Verdict::Lookup);
+            }
         }
-        self.tally.waiting = rows.iter().map(|row| row.3).sum();
-        let held = rows.iter().filter(|row| row.3 > 0).flat_map(|&(key, index, ..)| self.inboxes[index].waiting(key));
-        self.tally.in_lookup = held.filter(|(_, reason)| reason.verdict() == Verdict::Lookup).count();
         if !self.args.trace {
-            rows.sort_by_cached_key(|&(key, index, ..)| (leading_bytes(key), key, index));
-            let lines = rows.iter().map(|&(key, index, kept, waiting)| RowLine {
-                machine: &self.inboxes[index].machine().interpreter,
-                key,
-                kept,
-                waiting,
+            let mut rows = Vec::with_capacity(self.inboxes.iter().map(|inbox| inbox.rows().len()).sum());
+            for (index, inbox) in self.inboxes[..shown].iter().enumerate() {
+                rows.extend(inbox.rows().map(|(key, kept)| (leading_bytes(key), key, index, kept)));
+            }
+            rows.sort_unstable_by_key(|&(leading, key, index, _)| (leading, key, index));
+            let lines = rows.iter().map(|&(_, key, index, kept)| {
+                let inbox = &self.inboxes[index];
+                RowLine { machine: &inbox.machine().interpreter, key, kept, waiting: inbox.waiting(key).count() }
             });
             match print::rows(self.out, lines, format.unwrap_or(Format::Table)) {
                 Err(error) if !crate::output::is_closed_pipe(&error) => return Err(error.into()),

@@ -16,8 +16,8 @@ use crate::matrix::Decision;
 use drive::{Cause, Driver};
 
 /// What a row remembers beyond its active states. Each part is empty where it is as in a row that was only given a
-/// state, so that equal rows compare equal.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+/// state, and a row with both empty has none, so that equal rows compare equal.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Memory {
     history: Box<[u64]>,
     deadlines: Box<[Deadline]>,
@@ -30,18 +30,20 @@ fn chart(interpreter: &Interpreter) -> &Chart {
 /// States that make no configuration give a place where no rule applies.
 fn place_of(chart: &Chart, row: &Row) -> Place {
     let mut place = chart.place_of(row.state.leaves()).unwrap_or_else(|| chart.nowhere());
-    let Memory { history, deadlines } = &row.memory;
-    place.memory[..history.len()].copy_from_slice(history);
-    place.deadlines[..deadlines.len()].copy_from_slice(deadlines);
+    if let Some(Memory { history, deadlines }) = row.memory.as_deref() {
+        place.memory[..history.len()].copy_from_slice(history);
+        place.deadlines[..deadlines.len()].copy_from_slice(deadlines);
+    }
     place
 }
 
 fn put(chart: &Chart, place: Place, row: &mut Row) {
     row.state = State::of(&chart.leaves(&place.active));
-    row.memory = Memory {
+    let memory = Memory {
         history: if place.memory.iter().all(|&word| word == 0) { Box::default() } else { place.memory.into() },
         deadlines: if place.deadlines.iter().all(Option::is_none) { Box::default() } else { place.deadlines.into() },
     };
+    row.memory = (!memory.history.is_empty() || !memory.deadlines.is_empty()).then(|| Box::new(memory));
 }
 
 pub(super) fn start(interpreter: &Interpreter, context: &mut dyn Context<Effect>) -> Result<Row, Halt> {

@@ -132,7 +132,10 @@ impl<M: Machine> Inbox<M> {
             Some(event) if self.held >= self.max_held || self.slots[at].held.len() >= self.max_held_per_key => {
                 receipt.outcome = Outcome::unchanged(Reason::Full, before.0, event);
             }
-            Some(event) => self.hold(at, Held { id, fingerprint, stamp, event, needs, reason, since: self.clock }),
+            Some(event) => {
+                let id = id.map(String::into_boxed_str).zip(fingerprint);
+                self.hold(at, Held { id, stamp, event, needs: needs.into(), reason, since: self.clock });
+            }
             None => {
                 self.settled(at, fingerprint, reason);
                 if self.standing(at) != before {
@@ -174,7 +177,7 @@ impl<M: Machine> Inbox<M> {
         }
         let deliveries = held.into_iter().map(|Held { id, stamp, event, needs, .. }| {
             needs.into_iter().for_each(|need| _ = self.watching.remove(&(need, key.into())));
-            Delivery { key: key.into(), id, stamp, event }
+            Delivery { key: key.into(), id: id.map(|(id, _)| id.into()), stamp, event }
         });
         Some((row, deliveries.collect()))
     }
@@ -210,7 +213,8 @@ impl<M: Machine> Inbox<M> {
 
     /// The answer to an id that the row has settled or is holding.
     fn repeats(&self, at: usize, id: Fingerprint) -> Option<Reason> {
-        let held = || self.slots[at].held.iter().find(|held| held.fingerprint == Some(id)).map(|held| held.reason);
+        let has_it = |held: &&Held<_>| held.id.as_ref().is_some_and(|(_, other)| *other == id);
+        let held = || self.slots[at].held.iter().find(has_it).map(|held| held.reason);
         self.seen.contains(&self.slots[at].ids, id).then_some(Reason::Duplicate).or_else(held)
     }
 }

@@ -111,8 +111,7 @@ impl<M: Machine> Inbox<M> {
         others: &dyn Others,
         sequels: &mut Vec<Sequel<M>>,
     ) -> bool {
-        let Some(Held { mut id, fingerprint, stamp, event, needs, mut reason, mut since }) =
-            self.slots[at].held.remove(index)
+        let Some(Held { mut id, stamp, event, needs, mut reason, mut since }) = self.slots[at].held.remove(index)
         else {
             return false;
         };
@@ -132,14 +131,14 @@ impl<M: Machine> Inbox<M> {
             }
             Err(Failed { error, event }) => (Err(error), Some(event)),
         };
-        let slot = &mut self.slots[at];
+        let (slot, fingerprint) = (&mut self.slots[at], id.as_ref().map(|id| id.1));
         if unsettled.is_none() || outcome.is_err() {
             let id = if unsettled.is_none() { id.take() } else { id.clone() };
-            let cause = Cause::Held { event: self.replaying.clone(), id };
+            let cause = Cause::Held { event: self.replaying.clone(), id: id.map(|(id, _)| id.into()) };
             sequels.push(Sequel { key: String::from(&*slot.key), cause, outcome, effects });
         }
         if let Some(event) = unsettled {
-            slot.held.insert(index, Held { id, fingerprint, stamp, event, needs, reason, since });
+            slot.held.insert(index, Held { id, stamp, event, needs, reason, since });
             return false;
         }
 

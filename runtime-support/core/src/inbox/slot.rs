@@ -2,7 +2,6 @@
 
 use alloc::boxed::Box;
 use alloc::collections::VecDeque;
-use alloc::string::String;
 use alloc::vec::Vec;
 use core::ops::{Index, IndexMut};
 
@@ -23,11 +22,10 @@ pub(super) struct Slot<M: Machine> {
 }
 
 pub(super) struct Held<E> {
-    pub id: Option<String>,
-    pub fingerprint: Option<Fingerprint>,
+    pub id: Option<(Box<str>, Fingerprint)>,
     pub stamp: Stamp,
     pub event: E,
-    pub needs: Vec<Need>,
+    pub needs: Box<[Need]>,
     pub reason: Reason,
     /// The inbox's clock when it got its present verdict.
     pub since: u64,

@@ -24,23 +24,29 @@ impl Member {
         self.is_escaped.then(unescaped).flatten().map_or_else(|| body[self.name.clone()].into(), Cow::Owned)
     }
 
+    /// Whether its name is spelled so in the body, which is its name if it has no escape.
     #[inline(always)]
-    pub fn is_named(&self, body: &str, name: &str) -> bool {
-        if self.is_escaped {
-            return self.is_named_with_escapes(body, name);
-        }
-        self.name.end - self.name.start == name.len() && body.as_bytes()[self.name.clone()] == *name.as_bytes()
-    }
-
-    #[cold]
-    fn is_named_with_escapes(&self, body: &str, name: &str) -> bool {
-        self.name(body) == name
+    pub fn is_spelled(&self, body: &str, name: &str) -> bool {
+        self.name.end - self.name.start == name.len() && same(&body.as_bytes()[self.name.clone()], name.as_bytes())
     }
 
     /// As JSON text.
     #[inline(always)]
     pub fn value<'a>(&self, body: &'a str) -> &'a str {
         &body[self.value.clone()]
+    }
+}
+
+/// Compares texts of one length. Most names are so short that calling `memcmp` would cost more than comparing them.
+#[inline(always)]
+fn same(a: &[u8], b: &[u8]) -> bool {
+    fn same_ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
+    }
+    match a.len() {
+        2..4 => same_ends::<2>(a, b),
+        4..=8 => same_ends::<4>(a, b),
+        _ => a == b,
     }
 }
 

@@ -109,17 +109,23 @@ impl<'a> Message<'a> {
 
     #[inline(always)]
     fn among(&self, members: &[Member], name: &str, any_spelling: bool) -> Option<&'a str> {
+        if self.has_escapes || any_spelling {
+            return self.among_other_spellings(members, name, any_spelling);
+        }
         for member in members.iter().rev() {
-            if member.is_named(self.text, name) {
+            if member.is_spelled(self.text, name) {
                 return Some(member.value(self.text));
             }
         }
-        any_spelling.then(|| self.alike(members, name))?
+        None
     }
 
     #[inline(never)]
-    fn alike(&self, members: &[Member], name: &str) -> Option<&'a str> {
-        members.iter().rfind(|member| letters(&member.name(self.text)).eq(letters(name))).map(|it| it.value(self.text))
+    fn among_other_spellings(&self, members: &[Member], name: &str, any_spelling: bool) -> Option<&'a str> {
+        let is_named =
+            |it: &&Member| if it.is_escaped { it.name(self.text) == name } else { it.is_spelled(self.text, name) };
+        let is_alike = |it: &&Member| any_spelling && letters(&it.name(self.text)).eq(letters(name));
+        members.iter().rfind(is_named).or_else(|| members.iter().rfind(is_alike)).map(|it| it.value(self.text))
     }
 
     #[inline(always)]
@@ -132,9 +138,13 @@ impl<'a> Message<'a> {
     }
 }
 
-/// With no early exit, which lets the compiler test many bytes at once.
 fn has_backslash(text: &str) -> bool {
-    text.bytes().fold(0, |found, byte| found | u8::from(byte == b'\\')) != 0
+    // With no early exit, which lets the compiler test a whole chunk at once.
+    let holds_one = |chunk: &[u8; 16]| chunk.iter().fold(false, |found, &byte| found | (byte == b'\\'));
+    match text.as_bytes().last_chunk() {
+        Some(last) => holds_one(last) || text.as_bytes().as_chunks().0.iter().any(holds_one),
+        None => text.contains('\\'),
+    }
 }
 
 /// The text of a string, from its contents and its JSON. Half a surrogate pair has none.
@@ -179,5 +189,25 @@ pub fn body_as_json<'a>(
         Ok((serde_json::Value::from(text).to_string().into(), false))
     } else {
         Ok((text.into(), false))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use alloc::format;
+
+    use super::*;
+
+    #[test]
+    fn every_byte_of_a_name_counts_and_an_escape_is_seen_anywhere() {
+        for (length, at) in (1..40).flat_map(|length| (0..length).map(move |at| (length, at))) {
+            let with = |middle: &str| format!("{}{middle}{}", "a".repeat(at), "a".repeat(length - at - 1));
+            let read = |json: String, name: &str| Message::new(&[], &json).unwrap().field(name).get::<String>().ok();
+            assert_eq!(read(format!(r#"{{"{}":"x"}}"#, with("b")), &with("a")), None);
+            for spelled in ["b", r"\u0062"].map(with) {
+                assert_eq!(read(format!(r#"{{"{spelled}":"x"}}"#), &with("b")).unwrap(), "x");
+                assert_eq!(read(format!(r#"{{"x":"{spelled}"}}"#), "x").unwrap(), with("b"));
+            }
+        }
     }
 }
