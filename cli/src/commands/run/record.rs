@@ -25,24 +25,24 @@ pub struct Read {
 impl Fold<'_> {
     /// Takes a JSON object that starts on `line`.
     pub fn take_json(&mut self, json: &str, line: usize) -> Result<(), Stop> {
-        let taken = self.take_parsed(Message::new(&[], json).map_err(|error| Stop::json(line, &error))?, json, line);
+        let message = Message::new(&[], json).map_err(|error| Stop::json(line, &error))?;
+        let taken = self.take_parsed(&message.recorded(), json, line);
         self.catch_up().and(taken)
     }
 
     /// As [`Fold::take_json`], where `message` was made from `json`. Its event may be left for [`Fold::catch_up`].
-    pub fn take_parsed(&mut self, message: Message<'_>, json: &str, line: usize) -> Result<(), Stop> {
+    pub fn take_parsed(&mut self, message: &Message<'_>, json: &str, line: usize) -> Result<(), Stop> {
         if self.batch.len() >= BATCH {
             self.catch_up()?;
         }
-        let message = message.recorded();
         if !message.field("event").is_absent() {
             self.line = line;
-            return self.take_event(&message).map_err(|problem| problem.at(line));
+            return self.take_event(message).map_err(|problem| problem.at(line));
         }
         if message.field("object").label().is_ok_and(|object| object.as_deref() == Some("list")) {
             return self.take_list(json, line);
         }
-        self.take_message(&message, false, line)
+        self.take_message(message, false, line)
     }
 
     /// Delivers the events that have been read. Its error comes before one from reading a later line.

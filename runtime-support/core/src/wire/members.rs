@@ -59,6 +59,12 @@ pub(super) struct Inner {
 }
 
 impl Inner {
+    #[inline]
+    pub fn clear(&mut self) {
+        self.members.clear();
+        self.opened.clear();
+    }
+
     /// `json` is an object or an array in `body`.
     pub fn members_of(&mut self, body: &str, json: &str) -> Option<&[Member]> {
         let at = span(body, json).start;

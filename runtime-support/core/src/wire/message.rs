@@ -32,16 +32,38 @@ impl<'a> Message<'a> {
     ///
     /// # Errors
     /// If it is not.
-    #[inline]
     pub fn new(headers: &'a [(&'a str, &'a str)], text: &'a str) -> Result<Self, serde_json::Error> {
-        let (mut members, body) = (Vec::with_capacity(8), text.trim_ascii());
+        let (members, inner) = (Vec::with_capacity(8), RefCell::default());
+        let mut message = Self {
+            headers,
+            text: "",
+            body: "",
+            is_textual: false,
+            is_recorded: false,
+            has_escapes: false,
+            members,
+            inner,
+        };
+        message.set_body(text).map(|()| message)
+    }
+
+    /// Takes another body in the same memory, which is quicker than making another message.
+    ///
+    /// # Errors
+    /// If it is not JSON. The message then has an empty body.
+    #[inline]
+    pub fn set_body(&mut self, text: &'a str) -> Result<(), serde_json::Error> {
+        (self.text, self.body) = (text, "");
+        self.members.clear();
+        self.inner.get_mut().clear();
+        let body = text.trim_ascii();
         if matches!(body.as_bytes(), [b'{' | b'[', ..]) {
-            members::list(text, text, &mut members)?;
+            members::list(text, text, &mut self.members).inspect_err(|_| self.members.clear())?;
         } else {
             serde_json::from_str::<&RawValue>(text)?;
         }
-        let (has_escapes, inner) = (has_backslash(body), RefCell::default());
-        Ok(Self { headers, text, body, is_textual: false, is_recorded: false, has_escapes, members, inner })
+        (self.body, self.has_escapes) = (body, has_backslash(body));
+        Ok(())
     }
 
     /// For a form or a row of CSV: values are converted from strings, and names match in any case and spelling.

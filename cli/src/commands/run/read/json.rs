@@ -53,12 +53,15 @@ fn take_whole_lines(
     let buffer = input.fill_buf()?;
     let text = str::from_utf8(buffer).or_else(|error| str::from_utf8(&buffer[..error.valid_up_to()]));
     let (text, mut taken) = (text.unwrap_or_default(), 0);
+    let mut message = Message::new(&[], "{}").expect("this is JSON").recorded();
     for end in memchr::memchr_iter(b'\n', text.as_bytes()) {
         let object = text[taken..end].trim_ascii();
         if !object.is_empty() {
             let fits = object.starts_with('{') && object.len() <= limit;
-            let Some(message) = fits.then(|| Message::new(&[], object).ok()).flatten() else { break };
-            fold.take_parsed(message, object, *line)?;
+            if !fits || message.set_body(object).is_err() {
+                break;
+            }
+            fold.take_parsed(&message, object, *line)?;
         }
         *line += 1;
         taken = end + 1;
