@@ -15,16 +15,16 @@ pub trait Target: Clone + Send + 'static {
 }
 
 pub const LIFE: [(&str, &str); 3] = [("created", "Draft"), ("finalized", "Open"), ("paid", "Paid")];
-const ROUND: Duration = Duration::from_millis(1500);
-pub const ROUNDS: usize = 5;
+const ROUND: Duration = Duration::from_millis(500);
+pub const ROUNDS: usize = 24;
 
 pub fn event(key: &str, kind: &str) -> String {
     let (id, object) = (fastrand::u64(..), format!(r#"{{"id":"{key}","number":"N-1","amount_paid":500}}"#));
     format!(r#"{{"id":"evt_{id:016x}","type":"invoice.{kind}","created":1700000000,"data":{{"object":{object}}}}}"#)
 }
 
-/// Events a second, over one round.
-pub async fn rate<T: Target>(target: &T, clients: usize) -> f64 {
+/// The events of one round, and the time that they took.
+pub async fn round<T: Target>(target: &T, clients: usize) -> (u32, Duration) {
     let (began, mut tasks) = (Instant::now(), JoinSet::new());
     for client in 0..clients {
         let target = target.clone();
@@ -40,25 +40,25 @@ pub async fn rate<T: Target>(target: &T, clients: usize) -> f64 {
             events
         });
     }
-    f64::from(tasks.join_all().await.into_iter().sum::<u32>()) / began.elapsed().as_secs_f64()
+    (tasks.join_all().await.into_iter().sum(), began.elapsed())
 }
 
-/// The median rate of each target. Their rounds take turns, so that noise falls on all alike.
+/// Each target's events a second. Their short rounds take turns, so that noise falls on all alike.
 macro_rules! rates {
     ($clients:expr; $($target:expr),+) => {{
         let mut rounds = Vec::new();
         for _ in 0..$crate::load::ROUNDS {
-            rounds.push([$($crate::load::rate($target, $clients).await),+]);
+            rounds.push([$($crate::load::round($target, $clients).await),+]);
         }
-        $crate::load::medians(&rounds)
+        $crate::load::overall(&rounds)
     }};
 }
 pub(crate) use rates;
 
-pub fn medians<const N: usize>(rounds: &[[f64; N]]) -> [f64; N] {
+/// Not medians, which could leave out the rounds that pay for a checkpoint.
+pub fn overall<const N: usize>(rounds: &[[(u32, Duration); N]]) -> [f64; N] {
     std::array::from_fn(|target| {
-        let mut rates: Vec<_> = rounds.iter().map(|round| round[target]).collect();
-        rates.sort_by(f64::total_cmp);
-        rates[rates.len() / 2]
+        let (events, times): (Vec<u32>, Vec<Duration>) = rounds.iter().map(|round| round[target]).unzip();
+        f64::from(events.iter().sum::<u32>()) / times.iter().sum::<Duration>().as_secs_f64()
     })
 }

@@ -28,13 +28,15 @@ fn compare(case: &str, rate: f64, baseline: &str, base: f64, goal: f64) {
     println!("| {case} | {rate:.0} | {baseline} | {base:.0} | {:.2}× | at least {goal}× |", rate / base);
 }
 
-fn slowdown(database: &str, large: f64, old: f64, small: f64) {
-    for (case, rate, goal) in [("", large, "under +25%"), (", each event to a random old one", old, "")] {
-        let percent = (small / rate - 1.0) * 100.0;
-        println!(
-            "| {database}, a million rows{case} | {rate:.0} | a new database | {small:.0} | {percent:+.0}% a step | {goal} |"
-        );
-    }
+fn slowdown(case: &str, rate: f64, small: f64, goal: &str) {
+    let percent = (small / rate - 1.0) * 100.0;
+    println!("| {case} | {rate:.0} | a new database | {small:.0} | {percent:+.0}% a step | {goal} |");
+}
+
+/// In rounds of their own, since the pages that they scatter are written out in the rounds that follow.
+async fn old_rows(database: &str, clients: usize, new: &Stores, full: &Stores) {
+    let [new, old] = rates!(clients; new, &OldRows(full.clone()));
+    slowdown(&format!("{database}, a million rows, each event to a random old one"), old, new, "");
 }
 
 async fn sqlite() {
@@ -48,9 +50,10 @@ async fn sqlite() {
 
     let (by_hand, new, full) =
         (by_hand::sqlite(&hand).await, Stores::open(&small, 1).await, Stores::open(&large, 1).await);
-    let [by_hand, new, full_rate, old] = rates!(64; &by_hand, &new, &full, &OldRows(full.clone()));
-    compare("SQLite, 64 clients", new, "by hand", by_hand, 5.0);
-    slowdown("SQLite", full_rate, old, new);
+    let [by_hand, new_rate, full_rate] = rates!(64; &by_hand, &new, &full);
+    compare("SQLite, 64 clients", new_rate, "by hand", by_hand, 5.0);
+    slowdown("SQLite, a million rows", full_rate, new_rate, "under +25%");
+    old_rows("SQLite", 64, &new, &full).await;
     full.close().await;
     calls::measure("SQLite", &folder.path().join("calls").display().to_string()).await;
 
@@ -68,9 +71,10 @@ async fn postgres() {
     full.fill(true).await;
 
     let by_hand = by_hand::postgres(&hand, 16).await;
-    let [by_hand, one, two, full, old] = rates!(16; &by_hand, &one, &two, &full, &OldRows(full.clone()));
-    compare("PostgreSQL, 16 clients", one, "by hand", by_hand, 0.8);
-    compare("PostgreSQL, two workers", two, "one worker", one, 1.0);
-    slowdown("PostgreSQL", full, old, one);
+    let [by_hand, one_rate, two, full_rate] = rates!(16; &by_hand, &one, &two, &full);
+    compare("PostgreSQL, 16 clients", one_rate, "by hand", by_hand, 0.8);
+    compare("PostgreSQL, two workers", two, "one worker", one_rate, 1.0);
+    slowdown("PostgreSQL, a million rows", full_rate, one_rate, "under +25%");
+    old_rows("PostgreSQL", 16, &one, &full).await;
     calls::measure("PostgreSQL", &cluster.database()).await;
 }
