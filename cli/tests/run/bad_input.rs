@@ -85,6 +85,24 @@ fn a_limit_is_named_with_the_flag_that_raises_it() {
 }
 
 #[test]
+fn the_first_fault_is_named_and_the_trace_ends_before_it() {
+    let early = r#"{"event":"Paid","key":"b","at":1,"data":{"amount":1}}"#;
+    // Events are read ahead of their delivery, so the faults stand on both sides of a batch's end.
+    for line in [2, 63, 64, 65, 66, 200] {
+        for unreadable in [r#"{"event":"Paid"}"#, r#"{"event"#, r#"{"tick":[]}"#] {
+            for (first, second) in [(early, unreadable), (unreadable, early)] {
+                let events = format!("{}{early}\n{first}\n{GOOD}\n{second}\n", format!("{GOOD}\n").repeat(line - 2));
+                let ran = run(ORDER, events, &["--trace", "--max-waiting", "1"]);
+                assert_eq!(ran.stdout.lines().count(), line - 1);
+                let message = ran.failure(2);
+                assert!(message.starts_with(&format!("error: events, line {line}: ")), "{message}");
+                assert_eq!(message.contains("waiting events"), first == early, "{message}");
+            }
+        }
+    }
+}
+
+#[test]
 fn deep_nesting_is_no_crash() {
     let deep = format!("{}{}", "[".repeat(60_000), "]".repeat(60_000));
     let machine = "machine M { allow dead_end; initial state A; event E(list: Vec<u8>); on E from A stay; }";
