@@ -74,10 +74,11 @@ impl Database {
         let writing = (options.clone().synchronous(SqliteSynchronous::Full).row_buffer_size(1024))
             .pragma("fullfsync", "on")
             // A commit may walk the whole cache, so a larger one is slower.
-            .pragma("cache_size", "-4000")
+            .pragma("cache_size", "-1500")
             // Otherwise each batch's statement journal spills to a file, which nearly doubles the writes.
             .pragma("temp_store", "memory")
-            .pragma("wal_autocheckpoint", "8000");
+            // In a large table each row has a page to itself, and fewer checkpoints write fewer of them twice.
+            .pragma("wal_autocheckpoint", "16000");
         // On a full disk SQLite rolls back by itself. sqlx then counts a transaction as open for ever, and begins no other.
         let writer = pool::<Sqlite>(1).before_acquire(|conn, _| Box::pin(async { Ok(!conn.is_in_transaction()) }));
         let writer = writer.idle_timeout(None).max_lifetime(None).connect_with(writing).await?;
