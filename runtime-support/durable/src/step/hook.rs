@@ -1,6 +1,7 @@
 //! A sender's raw webhook, read through the envelopes of one machine or of all.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use fromset::json::{DecodeError, Decoded};
 use fromset::{Delivery, Pid, Reason};
@@ -55,7 +56,7 @@ pub enum Hooked {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct RawHook {
     pub headers: BTreeMap<String, String>,
-    pub body: String,
+    pub body: Arc<str>,
 }
 
 impl RawHook {
@@ -68,7 +69,7 @@ impl RawHook {
         let headers = headers.iter().map(|(name, value)| (name.to_ascii_lowercase(), (*value).to_owned()));
         Self {
             headers: headers.filter(|(name, _)| !is_secret(name)).collect(),
-            body: String::from_utf8_lossy(body).into_owned(),
+            body: String::from_utf8_lossy(body).into(),
         }
     }
 }

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{Pending, Tx};
 use crate::Result;
 use crate::clock::millis;
-use crate::db::json;
+use crate::db::{args, json};
 use crate::log::LogEntry;
 
 // `WHERE true` tells SQLite that `ON CONFLICT` is not part of a join.
@@ -47,7 +47,11 @@ const PUT_DEAD: &str = "
     INSERT INTO fromset_dead (id, at, body)
     SELECT value->>0, CAST(value->>1 AS BIGINT), value->>2 FROM ROWS($1) WHERE true
     ON CONFLICT (id) DO UPDATE SET body = excluded.body";
+const PUT_LARGE_DEAD: &str =
+    "INSERT INTO fromset_dead (id, at, body) VALUES ($1, $2, $3) ON CONFLICT (id) DO UPDATE SET body = excluded.body";
 
+/// A dead letter of more bytes is written by itself, since among other rows it would be escaped and copied many times.
+const LARGE: usize = 256 << 10;
 /// A log is trimmed at every so many entries, not at each.
 const TRIM_EVERY: u64 = 32;
 
@@ -66,7 +70,14 @@ impl Writes {
 impl Tx<'_> {
     pub(super) async fn flush(&mut self) -> Result<()> {
         let pending = std::mem::take(&mut self.pending);
-        let writes = self.writes(&pending);
+        let (mut writes, mut dead, now) = (self.writes(&pending), Vec::new(), millis(self.now));
+        for (id, letter) in &pending.dead {
+            match letter.stored() {
+                body if body.len() > LARGE => _ = self.conn.execute(PUT_LARGE_DEAD, args![id, now, &body]).await?,
+                body => dead.push((id, now, body)),
+            }
+        }
+        writes.add(PUT_DEAD, dead);
         self.conn.execute_together(&writes.0).await?;
         self.news.log.extend(pending.log);
         Ok(())
@@ -101,8 +112,6 @@ impl Tx<'_> {
             put.map(|it| (&it.id, &it.topic, &it.pid, &it.lane, it.place, it.due, it.attempt, it.leases, &it.body));
         writes.add(PUT_ENTRIES, put);
         writes.add(REMOVE_ENTRIES, entries().filter(|(_, it)| it.is_none()).map(|(id, _)| id));
-
-        writes.add(PUT_DEAD, pending.dead.values().map(|letter| (&letter.id, now, letter.stored())));
         writes
     }
 }

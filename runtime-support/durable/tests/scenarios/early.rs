@@ -195,6 +195,19 @@ on_both! {
         assert_eq!(row(&store, "Parcel/a").await.state, "Sent");
     }
 
+    async fn a_large_dead_hook_is_kept_whole_and_once(world) {
+        let store = world.open(PARCEL).await;
+        hook(&store, json!({"event": "Pack", "key": "a"})).await;
+        let large = json!({"event": "Send", "key": "a", "data": {"weight": 1.5}, "note": "é\"\0".repeat(50_000)});
+        hook(&store, large.clone()).await;
+        hook(&store, large.clone()).await;
+        assert_eq!(dead(&store).await, ["webhook undecodable"]);
+        assert!(store.dead_letters(None, 1).await.unwrap()[0].payload()["body"] == large.to_string().as_str());
+
+        retry_dead(&world.open(&PARCEL.replace("u32", "f64")).await).await;
+        assert_eq!(row(&store, "Parcel/a").await.state, "Sent");
+    }
+
     async fn a_rejected_hook_is_decided_afresh_when_it_is_retried(world) {
         let store = world.open(&JOB.replace("on Note from *", "on Note from Busy")).await;
         hook(&store, json!({"event": "Note", "key": "a", "id": "1", "data": {"n": 1}})).await;
