@@ -28,7 +28,13 @@ fn neovim_gets_every_feature() {
 
 /// Sends each text, with the requests at its `§`, and returns the answers.
 fn converse(texts: impl IntoIterator<Item = String>, methods: &[&str]) -> Vec<Value> {
-    let document = json!({"uri": "file:///test.fsm", "version": 1, "languageId": "fsm", "text": ""});
+    let messages = converse_about("file:///test.fsm", texts, methods);
+    messages.into_iter().filter(|message| message["id"] == 1).collect()
+}
+
+/// All that the server says, diagnostics too.
+fn converse_about(uri: &str, texts: impl IntoIterator<Item = String>, methods: &[&str]) -> Vec<Value> {
+    let document = json!({"uri": uri, "version": 1, "languageId": "fsm", "text": ""});
     let mut messages = vec![
         json!({"id": "start", "method": "initialize", "params": {"capabilities": {}}}),
         json!({"method": "initialized", "params": {}}),
@@ -52,7 +58,21 @@ fn converse(texts: impl IntoIterator<Item = String>, methods: &[&str]) -> Vec<Va
     };
     let output = sandbox().pipe(messages.into_iter().map(frame).collect::<String>(), ["lsp"]).success();
     let bodies = output.split("Content-Length: ").filter_map(|framed| framed.split_once("\r\n\r\n"));
-    bodies.map(|(_, body)| json(body)).filter(|message| message["id"] == 1).collect()
+    bodies.map(|(_, body)| json(body)).collect()
+}
+
+#[test]
+fn a_uri_comes_back_as_the_editor_spelt_it() {
+    for uri in ["file:///app/[id]/a.fsm", "file:///my app/{x}|é/100%/%5B.fsm", "file:///app/%5Bid%5D/a.fsm"] {
+        let text = "machine M { initial state A; event E; on E from §A -> Nowhere; }".to_owned();
+        let said = converse_about(uri, [text], &["definition", "rename"]);
+        let published = said.iter().rfind(|it| it["method"] == "textDocument/publishDiagnostics").unwrap();
+        assert_eq!(published["params"]["uri"], uri);
+        assert_eq!(published["params"]["diagnostics"][0]["code"], "unknown_name");
+        let answers: Vec<_> = said.iter().filter(|message| message["id"] == 1).collect();
+        assert_eq!(answers[0]["result"][0]["uri"], uri);
+        assert_eq!(answers[1]["result"]["changes"][uri].as_array().unwrap().len(), 2);
+    }
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod diagnostics;
 mod document;
 mod hover;
 mod navigation;
+mod uri;
 mod workspace;
 
 use fromset_compiler::limits::with_room;
@@ -44,6 +45,7 @@ pub fn run(_: Args) -> Result<Exit, Error> {
     connection.initialize(serde_json::to_value(capabilities())?)?;
     // If the editor has gone, reading ends too.
     let workspace = Workspace::new(|params| {
+        let params = uri::restore(serde_json::json!(params));
         _ = connection
             .sender
             .send(Notification::new(notification::PublishDiagnostics::METHOD.to_owned(), params).into());
@@ -61,7 +63,7 @@ pub fn run(_: Args) -> Result<Exit, Error> {
 
 fn serve(connection: &Connection, workspace: &Workspace<impl Fn(PublishDiagnosticsParams)>) -> Result<(), Error> {
     for message in &connection.receiver {
-        match message {
+        match uri::accept(message) {
             Message::Request(request) if connection.handle_shutdown(&request)? => break,
             Message::Request(request) => {
                 let uri = request.params["textDocument"]["uri"].as_str().unwrap_or_default();
@@ -120,7 +122,7 @@ fn notice(
 
 fn respond(request: &Request, document: Option<&Document>) -> Response {
     match answer(&request.method, &request.params, document) {
-        Ok(result) => Response::new_ok(request.id.clone(), result),
+        Ok(result) => Response::new_ok(request.id.clone(), uri::restore(result)),
         Err(refusal) => {
             let code = match refusal {
                 Refusal::UnknownMethod(_) => ErrorCode::MethodNotFound,
