@@ -37,6 +37,13 @@ Order    a          placed  0        note="hi" amount=0 coupon=null paid_at=null
 }
 
 #[test]
+fn a_table_spells_out_what_would_turn_its_text_round() {
+    let event = PLACED.replace("\"a\"", "\"a\u{202e}b\u{2067}\"").replace("\"hi\"", "\"\u{200f}hi\"");
+    let table = sandbox().write("m.fsm", ORDER).pipe(event, ["run", "m.fsm"]).success();
+    assert!(table.is_ascii() && table.contains(r"a\u{202e}b\u{2067}  placed"), "{table}");
+}
+
+#[test]
 fn no_events_give_one_fresh_row_and_no_key_one_shared_row() {
     for nothing in ["", "\n", "[]", "event,key\n"] {
         assert_prints(run(&example("door"), nothing, &[]), json!([{"key": "", "state": "Closed", "waiting": 0}]));

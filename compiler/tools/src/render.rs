@@ -40,10 +40,15 @@ pub fn render(diagnostic: &Diagnostic, source: &Source, colour: bool) -> String 
     if colour { Renderer::styled() } else { Renderer::plain() }.render(&[group])
 }
 
-/// Spells out control characters, which a terminal would obey.
+/// Whether it is one of Unicode's controls of direction, which can make a line read as another.
+pub fn turns_text(c: char) -> bool {
+    matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Spells out control characters and those of direction, which a terminal would obey.
 pub fn printable(text: &str) -> String {
     text.chars().fold(String::new(), |mut printable, c| {
-        let _ = if c.is_control() && c != '\n' {
+        let _ = if (c.is_control() && c != '\n') || turns_text(c) {
             write!(printable, "{}", c.escape_default())
         } else {
             printable.write_char(c)
