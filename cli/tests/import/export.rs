@@ -118,6 +118,18 @@ fn data_becomes_an_ecmascript_data_model() {
 }
 
 #[test]
+fn no_variable_takes_a_name_that_a_script_needs() {
+    let document = export(
+        "machine M { initial state A; event E; guard ready; data undefined: u8, undefined_: u8, package: u8, _event: u8,
+        ready: bool; on E from A stay if ready() && ready { undefined = undefined_ + package + _event; } }",
+    );
+    let document = roxmltree::Document::parse(&document).unwrap();
+    let all = |name| document.descendants().filter_map(|node| node.attribute(name)).collect::<Vec<_>>();
+    assert_eq!(all("id"), ["undefined__", "undefined_", "package_", "v_event", "ready", "A"]);
+    assert_eq!((all("cond"), all("location")), (vec!["ready_() && ready"], vec!["undefined__"]));
+}
+
+#[test]
 fn awkward_text_stays_text() {
     let document = export(include_str!("../diagram/awkward.fsm"));
     let document = roxmltree::Document::parse(&document).unwrap();

@@ -1,6 +1,6 @@
 //! Blocks as executable content. An effect is a `<send>` to the parent session, which stands for the host.
 
-use super::{Writer, script};
+use super::Writer;
 use crate::model::{EventId, Expr, ExprKind, Param, Statement, branches};
 
 impl Writer<'_> {
@@ -32,11 +32,8 @@ impl Writer<'_> {
                         expr(ExprKind::Binary(op, expr(ExprKind::Field(*field)).into(), value.clone().into()))
                     });
                     let value = self.script(updated.as_ref().unwrap_or(value), event);
-                    self.element(
-                        "assign",
-                        &[("location", &script::variable(&machine[*field].name)), ("expr", &value)],
-                        |_| {},
-                    );
+                    let location = self.names.field(*field).to_owned();
+                    self.element("assign", &[("location", &location), ("expr", &value)], |_| {});
                 }
                 Statement::Emit { effect, args, .. } if machine[*effect].process.is_none() => {
                     let effect = &machine[*effect];

@@ -73,7 +73,7 @@ impl Writer<'_> {
             self.has_script = true;
             self.element("datamodel", &[], |writer| {
                 for field in &machine.fields {
-                    let id = script::variable(&field.name);
+                    let id = writer.names.field(field.id).to_owned();
                     let value =
                         field.made_by.as_ref().map_or_else(|| script::start_of(field), |it| writer.script(it, None));
                     writer.element("data", &[("id", &id), ("expr", &value)], |_| {});

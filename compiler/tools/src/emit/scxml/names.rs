@@ -1,13 +1,22 @@
-//! Ids and event names. Stored and wire names are used where SCXML reads them as fromset does.
+//! Ids, variables and event names. Stored and wire names are used where SCXML reads them as fromset does.
 
 use std::collections::{HashMap, HashSet};
 
-use crate::model::{Event, EventId, Machine, Rule, StateId, StateKind, Trigger};
+use crate::model::{Event, EventId, FieldId, GuardId, Machine, Rule, StateId, StateKind, Trigger};
+
+/// What a script cannot declare, or must not hide: ECMAScript's reserved words, strict mode's too, its constants, and
+/// the globals that exported expressions use.
+const RESERVED: &str = "arguments await break case catch class const continue debugger default delete do else enum eval \
+    export extends false finally for function globalThis if implements import in instanceof interface let new null \
+    package private protected public return static super switch this throw true try typeof undefined var void while with \
+    yield Boolean Date In Infinity Math NaN Number";
 
 pub struct Names {
     states: Vec<String>,
     /// Each event's descriptors. The first is also its name.
     events: Vec<Vec<String>>,
+    fields: Vec<String>,
+    guards: Vec<String>,
 }
 
 impl Names {
@@ -22,7 +31,18 @@ impl Names {
         if !match_only_their_own(machine, &events) {
             events = machine.events.iter().map(|event| vec![event.ident.clone()]).collect();
         }
-        Self { states, events }
+        let fields = machine.fields.iter().map(|field| field.name.as_str());
+        let mut fields = variables(&fields.chain(machine.guards.iter().map(|it| it.name.as_str())).collect::<Vec<_>>());
+        let guards = fields.split_off(machine.fields.len());
+        Self { states, events, fields, guards }
+    }
+
+    pub fn field(&self, field: FieldId) -> &str {
+        &self.fields[field.index()]
+    }
+
+    pub fn guard(&self, guard: GuardId) -> &str {
+        &self.guards[guard.index()]
     }
 
     pub fn state(&self, state: StateId) -> &str {
@@ -36,6 +56,20 @@ impl Names {
     pub fn descriptors(&self, event: EventId) -> &[String] {
         &self.events[event.index()]
     }
+}
+
+/// Fields and guards share one scope in a script, and SCXML keeps the names that start with `_` for itself.
+fn variables(names: &[&str]) -> Vec<String> {
+    let declared: HashSet<_> = names.iter().copied().collect();
+    let mut taken: HashSet<_> = RESERVED.split(' ').map(str::to_owned).collect();
+    let variable = |&name: &&str| {
+        let mut variable = if name.starts_with('_') { format!("v{name}") } else { name.to_owned() };
+        while (variable != name && declared.contains(variable.as_str())) || !taken.insert(variable.clone()) {
+            variable.push('_');
+        }
+        variable
+    };
+    names.iter().map(variable).collect()
 }
 
 fn is_token(name: &str) -> bool {

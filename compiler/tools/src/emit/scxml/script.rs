@@ -3,15 +3,6 @@
 use super::writer::Writer;
 use crate::model::{BinaryOp, EventId, Expr, ExprKind, Field, IntType, Method, Type, UnaryOp, Value};
 
-/// ECMAScript's reserved words that Rust allows as names, and those that it allows only as raw ones.
-const RESERVED: &str = "await break case catch class const continue debugger default delete do else enum export extends \
-    false finally for function if import in instanceof let new null return static switch this throw true try typeof var \
-    void while with yield";
-
-pub fn variable(name: &str) -> String {
-    if RESERVED.split(' ').any(|word| word == name) { format!("{name}_") } else { name.to_owned() }
-}
-
 pub fn start_of(field: &Field) -> String {
     literal(&field.default.clone().unwrap_or_else(|| Value::default_of(&field.ty)))
 }
@@ -46,7 +37,7 @@ impl Writer<'_> {
         match &expr.kind {
             ExprKind::Value(value) => literal(value),
             ExprKind::Const(constant) => literal(&machine[*constant].value),
-            ExprKind::Field(field) => variable(&machine[*field].name),
+            ExprKind::Field(field) => self.names.field(*field).to_owned(),
             ExprKind::Payload(index) => format!("_event.data.{}", payload(*index)),
             ExprKind::Held(..) => self.inexpressible(expr, "a state's data"),
             ExprKind::Local(_) => String::new(),
@@ -70,7 +61,7 @@ impl Writer<'_> {
             }
             ExprKind::Guard(guard, args) => {
                 let args: Vec<_> = args.iter().map(|arg| self.script(arg, event)).collect();
-                format!("{}({})", variable(&machine[*guard].name), args.join(", "))
+                format!("{}({})", self.names.guard(*guard), args.join(", "))
             }
             ExprKind::Cast(inner) => match (&inner.ty, &expr.ty) {
                 (Type::Int(from), Type::Int(to)) if from.min() >= to.min() && from.max() <= to.max() => {
