@@ -44,6 +44,7 @@ fn the_page_works_in_chromium() {
         by_keyboard_alone,
         without_colour_and_on_a_phone,
         guards_and_lookups_are_put_to_the_reader,
+        nine_states_fit_a_laptop_with_their_cases,
         the_player_ends_where_run_does,
         a_statechart_shows_its_active_states,
         names_and_comments_stay_text,
@@ -114,6 +115,26 @@ fn guards_and_lookups_are_put_to_the_reader(browser: &mut Browser) {
     browser.press("Enter");
     assert_eq!(browser.texts(".log b"), ["apply", "apply", "lookup", "apply", "ignore"]);
     assert_eq!(browser.texts(".now"), ["The row is in Active as of 2"]);
+}
+
+fn nine_states_fit_a_laptop_with_their_cases(browser: &mut Browser) {
+    let states =
+        ["Incomplete", "IncompleteExpired", "Trialing", "Active", "PastDue", "AwaitingPayment", "Paused", "Canceled"];
+    let rules = states.map(|state| format!("on Became{state} from * -> {state};")).concat();
+    let source = format!(
+        "/// Reads `data.<b>` and ``a`b``, not ` alone.\nmachine Plan {{ delivery unordered by time; initial state Absent;
+        state {}; event Became{}; {rules} }}",
+        states.join(", "),
+        states.join(", Became")
+    );
+    open(browser, &source, None);
+    assert_eq!(browser.texts(".docs code"), ["data.<b>", "a`b"]);
+    assert_eq!(browser.texts(".docs"), ["Reads data.<b> and a`b, not ` alone."]);
+    let cases = browser.texts("tbody tr:nth-child(4) td:nth-of-type(4) p");
+    assert_eq!(cases[..2], ["newer: apply → Active", "older: ignore"]);
+    browser.resize(1400);
+    assert_eq!(browser.eval("(it => it.scrollWidth <= it.clientWidth)(document.querySelector('.scroll'))"), true);
+    browser.resize(1280);
 }
 
 fn the_player_ends_where_run_does(browser: &mut Browser) {

@@ -2,17 +2,17 @@
 
 use std::fmt::{self, Write};
 
-use fromset_compiler::matrix::Matrix;
+use fromset_compiler::matrix::{Answer, Case, Matrix};
+use fromset_compiler::model::Machine;
 
-use super::subject::{Subject, Text};
+use super::subject::{Breakable, Subject, Text};
 
-const LEGEND: [(&str, &str); 6] = [
+const LEGEND: [(&str, &str); 5] = [
     ("apply", "takes effect"),
     ("ignore", "late or repeated"),
     ("retry", "early"),
     ("lookup", "ask the sender"),
     ("reject", "cannot happen"),
-    ("depends", "on a guard or a stamp"),
 ];
 
 pub fn write(html: &mut String, subject: &Subject<'_>, matrix: &Matrix) -> fmt::Result {
@@ -24,16 +24,17 @@ pub fn write(html: &mut String, subject: &Subject<'_>, matrix: &Matrix) -> fmt::
     html.push_str("</ul>\n<p class=\"hint\">Written pairs are in bold. Pick a cell, or use the arrow keys, to see why it has its verdict.</p>\n");
     writeln!(html, "<div class=\"scroll\">\n<table role=\"grid\" aria-label=\"Verdicts of {}\">", Text(&machine.name))?;
     html.push_str("<thead><tr><td></td>");
-    matrix.positions().try_for_each(|at| write!(html, "<th scope=\"col\">{}</th>", Text(&matrix[at].name)))?;
+    matrix.positions().try_for_each(|at| write!(html, "<th scope=\"col\">{}</th>", Breakable(&matrix[at].name)))?;
     html.push_str("</tr></thead>\n<tbody>\n");
     for event in &machine.events {
-        write!(html, "<tr><th scope=\"row\">{}</th>", Text(&event.name))?;
+        write!(html, "<tr><th scope=\"row\">{}</th>", Breakable(&event.name))?;
         for at in matrix.positions() {
             let answer = matrix.answer(event.id, at);
             let verdict = answer.map_or("depends", |answer| answer.verdict().name());
-            write!(html, "<td class=\"{verdict} {}\">{verdict}", matrix.cell(event.id, at).origin.name())?;
-            if let Some(to) = answer.and_then(|answer| answer.to) {
-                write!(html, " → {}", Text(&matrix[to].name))?;
+            write!(html, "<td class=\"{verdict} {}\">", matrix.cell(event.id, at).origin.name())?;
+            match answer {
+                Some(answer) => outcome(html, matrix, answer)?,
+                None => cases(html, machine, matrix, &matrix.cases(event.id, at))?,
             }
             html.push_str(match subject.exercised.map(|exercised| exercised.contains(&(event.id, at))) {
                 Some(true) => " <small>exercised</small></td>",
@@ -44,4 +45,27 @@ pub fn write(html: &mut String, subject: &Subject<'_>, matrix: &Matrix) -> fmt::
         html.push_str("</tr>\n");
     }
     writeln!(html, "</tbody>\n</table>\n</div>\n<div class=\"why\" aria-live=\"polite\"></div>\n</section>")
+}
+
+fn outcome(html: &mut String, matrix: &Matrix, answer: Answer) -> fmt::Result {
+    html.push_str(answer.verdict().name());
+    answer.to.map_or(Ok(()), |to| write!(html, " → {}", Breakable(&matrix[to].name)))
+}
+
+/// A line for each case. What does not fit is in the cell's explanation.
+fn cases(html: &mut String, machine: &Machine, matrix: &Matrix, cases: &[Case<'_>]) -> fmt::Result {
+    const MOST_CASES: usize = 6;
+    const LONGEST_CONDITION: usize = 60;
+    for case in cases.iter().take(MOST_CASES) {
+        let when = case.when(machine);
+        let (shown, rest) = when.split_at(when.floor_char_boundary(LONGEST_CONDITION));
+        let cut = if rest.is_empty() { "" } else { "…" };
+        write!(html, "<p class=\"{}\"><span>{}{cut}:</span> ", case.answer.verdict().name(), Breakable(shown))?;
+        outcome(html, matrix, case.answer)?;
+        html.push_str("</p> ");
+    }
+    match cases.len().saturating_sub(MOST_CASES) {
+        0 => Ok(()),
+        more => write!(html, "<p>and {more} more</p>"),
+    }
 }

@@ -10,7 +10,7 @@ use fromset_compiler::proof::{Proof, claim};
 use fromset_compiler::source::Source;
 use fromset_core::Order;
 
-use super::subject::{Subject, Text};
+use super::subject::{Prose, Subject, Text};
 use super::table::Table;
 use super::{grid, player};
 use crate::Error;
@@ -42,7 +42,7 @@ fn machine(html: &mut String, subject: &Subject<'_>, source: &Source) -> Result<
     let Compiled { machine, matrix, .. } = subject.compiled;
     writeln!(html, "<article id=\"{0}\">\n<header>\n<h1>{0}</h1>", Text(&machine.name))?;
     if !machine.docs.is_empty() {
-        writeln!(html, "<p class=\"docs\">{}</p>", Text(&machine.docs.join("\n")))?;
+        writeln!(html, "<p class=\"docs\">{}</p>", Prose(&machine.docs.join("\n")))?;
     }
     facts(html, subject)?;
     html.push_str("</header>\n<div class=\"stage\">\n");

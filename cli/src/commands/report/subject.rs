@@ -29,3 +29,36 @@ impl Display for Text<'_> {
         f.write_str(&escaped)
     }
 }
+
+/// Displays a doc comment, with what stands between backticks as code.
+pub struct Prose<'a>(pub &'a str);
+
+impl Display for Prose<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut rest = self.0;
+        while let Some(start) = rest.find('`') {
+            let inside = rest[start..].trim_start_matches('`');
+            let ticks = &rest[start..rest.len() - inside.len()];
+            let Some((code, after)) = inside.split_once(ticks) else { break };
+            write!(f, "{}<code>{}</code>", Text(&rest[..start]), Text(code.trim()))?;
+            rest = after;
+        }
+        Text(rest).fmt(f)
+    }
+}
+
+/// Displays a name that may break between its words, so that a column can be narrow.
+pub struct Breakable<'a>(pub &'a str);
+
+impl Display for Breakable<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut start = 0;
+        for ((at, c), before) in self.0.char_indices().skip(1).zip(self.0.chars()) {
+            if matches!(before, '_' | '+' | '.') || c == '(' || (before.is_lowercase() && c.is_uppercase()) {
+                write!(f, "{}<wbr>", Text(&self.0[start..at]))?;
+                start = at;
+            }
+        }
+        Text(&self.0[start..]).fmt(f)
+    }
+}
