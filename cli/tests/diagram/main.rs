@@ -165,3 +165,16 @@ fn svg_past_its_limit_is_refused_and_dot_is_not() {
     assert!(!sandbox.path("long.svg").exists());
     assert_eq!(diagram(&source, &[]).matches(" -> ").count(), 1200);
 }
+
+#[test]
+fn a_diagram_that_mermaid_would_not_draw_has_a_warning() {
+    let chain = |states: usize| {
+        let rules: String = (1..states).map(|n| format!("state S{n}; on Next from S{} -> S{n};", n - 1)).collect();
+        let source = format!("machine Long {{ initial state S0; event Next; {rules} }}");
+        let sandbox = test_support::command::Sandbox::new(env!("CARGO_BIN_EXE_fromset"));
+        sandbox.pipe(source, ["diagram", "-", "--format", "mermaid"])
+    };
+    assert_eq!(chain(100).stderr, "");
+    let long = chain(2000);
+    assert!(long.stderr.contains("50000 characters") && long.success().len() > 50_000);
+}

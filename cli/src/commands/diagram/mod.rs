@@ -76,7 +76,18 @@ pub(super) fn render(compiled: &Compiled, options: &Options<'_>, format: Format)
     let picture = Picture::of(compiled, options);
     Ok(match format {
         Format::Dot => picture.dot(),
-        Format::Mermaid => picture.mermaid(),
+        Format::Mermaid => {
+            // Mermaid's default `maxTextSize`, which it counts as JavaScript does.
+            const LONGEST: usize = 50_000;
+            let text = picture.mermaid();
+            if text.encode_utf16().count() > LONGEST {
+                output::say(format_args!(
+                    "warning: Mermaid draws no more than {LONGEST} characters unless its `maxTextSize` is raised; \
+                     try --format svg"
+                ));
+            }
+            text
+        }
         Format::Svg => svg::draw(&picture)?,
     })
 }
