@@ -122,7 +122,7 @@ fn diagram(html: &mut String, subject: &Subject<'_>) -> fmt::Result {
 fn proof(html: &mut String, subject: &Subject<'_>, source: &Source) -> fmt::Result {
     let meaning = format!("{}: {}.", subject.compiled.machine.name, claim(subject.compiled));
     let word = subject.compiled.proof.as_ref().map_or("not needed", Proof::word);
-    writeln!(html, "<section class=\"proof\">\n<h2>Proof: {word}</h2>\n<p>{}</p>", Text(&meaning))?;
+    writeln!(html, "<section class=\"proof\">\n<h2>Proof: {word}</h2>\n<p>{}</p>", Prose(&meaning))?;
     for finding in &subject.findings {
         writeln!(html, "<pre tabindex=\"0\">{}</pre>", Text(&diagnostic::render(finding, source, false)))?;
     }

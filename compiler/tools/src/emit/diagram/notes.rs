@@ -30,11 +30,12 @@ pub(super) fn of(compiled: &Compiled, options: &Options<'_>) -> Vec<Vec<String>>
     notes.collect()
 }
 
-/// The first paragraph of a doc comment, on one line.
+/// The first paragraph of a doc comment, on one line and without the backticks around its code.
 pub(super) fn summary(docs: &[String]) -> Option<String> {
     let lines = docs.iter().map(|line| line.trim()).skip_while(|line| line.is_empty());
     let paragraph: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
-    (!paragraph.is_empty()).then(|| paragraph.join(" "))
+    let text = Some(paragraph.join(" ")).filter(|text| !text.is_empty())?;
+    Some(if text.matches('`').count().is_multiple_of(2) { text.replace('`', "") } else { text })
 }
 
 /// One state's events, by verdict. `None` holds those that their stamp decides.
