@@ -4,6 +4,7 @@ mod content;
 mod names;
 mod script;
 mod transitions;
+mod types;
 mod writer;
 
 use fromset_core::Order;
@@ -14,6 +15,8 @@ use crate::diagnostic::Report;
 use crate::model::{Entry, Machine, Merge, State, StateKind};
 
 pub const NAMESPACE: &str = "http://www.w3.org/2005/07/scxml";
+/// That of the attributes which note types.
+pub const TYPES_NAMESPACE: &str = "urn:fromset:types";
 
 /// The document, and what SCXML cannot say. After an error among those, the document is not the machine.
 pub fn export(machine: &Machine) -> (String, Report) {
@@ -23,8 +26,16 @@ pub fn export(machine: &Machine) -> (String, Report) {
     }
     rules.iter_mut().for_each(|rules| rules.sort_by_key(|rule| rule.rank));
     let names = Names::of(machine);
-    let mut writer =
-        Writer { machine, names, rules, out: String::new(), depth: 1, has_script: false, report: Vec::new() };
+    let mut writer = Writer {
+        machine,
+        names,
+        rules,
+        out: String::new(),
+        depth: 1,
+        has_script: false,
+        has_types: false,
+        report: Vec::new(),
+    };
     writer.warn_of_delivery();
     writer.data_model();
     // The root can hold no `<initial>`, so its actions need a state to start from.
@@ -43,6 +54,7 @@ pub fn export(machine: &Machine) -> (String, Report) {
     writer.comment(&machine.docs);
     let attributes = [
         ("xmlns", NAMESPACE),
+        ("xmlns:fsm", if writer.has_types { TYPES_NAMESPACE } else { "" }),
         ("version", "1.0"),
         ("name", &machine.name),
         ("datamodel", datamodel),
@@ -76,7 +88,8 @@ impl Writer<'_> {
                     let id = writer.names.field(field.id).to_owned();
                     let value =
                         field.made_by.as_ref().map_or_else(|| script::start_of(field), |it| writer.script(it, None));
-                    writer.element("data", &[("id", &id), ("expr", &value)], |_| {});
+                    let ty = writer.type_note(field);
+                    writer.element("data", &[("id", &id), ("expr", &value), ("fsm:type", &ty)], |_| {});
                 }
             });
         }

@@ -33,6 +33,7 @@ impl Writer<'_> {
     pub(super) fn script(&mut self, expr: &Expr, event: Option<EventId>) -> String {
         let machine = self.machine;
         self.has_script |= !matches!(expr.kind, ExprKind::In(_));
+        self.has_types |= matches!(expr.kind, ExprKind::At);
         let payload = |index: usize| event.map_or("", |event| &machine[event].payload[index].name);
         match &expr.kind {
             ExprKind::Value(value) => literal(value),

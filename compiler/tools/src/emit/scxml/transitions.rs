@@ -95,7 +95,9 @@ impl Writer<'_> {
         let target = self.names.states_of(rule.targets());
         let kind = if matches!(rule.ending, Ending::Move { internal: true, .. }) { "internal" } else { "" };
         let repeats = matches!(rule.trigger, Trigger::Every(_));
-        let attributes = [("event", &*event), ("cond", &conditions.join(" && ")), ("target", &target), ("type", kind)];
+        let (cond, payload) = (conditions.join(" && "), self.payload_note(rule.event()));
+        let attributes =
+            [("event", &*event), ("cond", &cond), ("target", &target), ("type", kind), ("fsm:payload", &payload)];
         self.element("transition", &attributes, |writer| {
             writer.block(&rule.block, rule.event());
             if repeats && (target.is_empty() || !kind.is_empty()) {

@@ -17,6 +17,8 @@ pub(super) struct Writer<'a> {
     pub depth: usize,
     /// Whether anything needs the ECMAScript data model.
     pub has_script: bool,
+    /// Whether anything needs our own namespace.
+    pub has_types: bool,
     pub report: Report,
 }
 
