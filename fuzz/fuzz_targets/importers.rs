@@ -2,15 +2,18 @@
 
 #![no_main]
 
-use fromset_compiler::import::{Format, import};
+use fromset_compiler::import::{Format, Imported, Options, import};
 use fromset_compiler::source::Source;
 use fromset_compiler::{analyse, diagnostic};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let source = Source::new("fuzz", text);
-    for format in [Format::Scxml, Format::Dot, Format::Mermaid, Format::XState] {
-        match import(&source, format, None) {
-            Ok(fsm) => assert!(!analyse(&Source::new("imported.fsm", fsm.as_str())).has_errors(), "{fsm}"),
+    for format in Format::ALL {
+        match import(&source, format, Options::default()) {
+            Ok(Imported { text, warnings }) => {
+                assert!(!analyse(&Source::new("imported.fsm", text.as_str())).has_errors(), "{text}");
+                warnings.iter().take(1).for_each(|warning| _ = diagnostic::render(warning, &source, false));
+            }
             Err(report) => _ = diagnostic::render(&report[0], &source, false),
         }
     }

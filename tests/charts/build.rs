@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::{env, fs};
 
 use fromset_compiler::diagnostic::Code;
-use fromset_compiler::import::{Format, import};
+use fromset_compiler::import::{self, Format, import};
 use fromset_compiler::interpret::{Alone, Interpreter};
 use fromset_compiler::model::Value;
 use fromset_compiler::source::Source;
@@ -92,9 +92,10 @@ fn suite() -> Result<()> {
     files.sort();
     for (index, file) in files.iter().enumerate() {
         let label = file.display().to_string();
-        let imported =
-            import(&Source::new(&label, fs::read_to_string(file)?), Format::Scxml, Some(&format!("Case{index}")));
-        let text = imported.map_err(|report| format!("{label}: {report:#?}"))?;
+        let name = format!("Case{index}");
+        let options = import::Options { name: Some(&name), is_strict: true, ..Default::default() };
+        let imported = import(&Source::new(&label, fs::read_to_string(file)?), Format::Scxml, options);
+        let text = imported.map_err(|report| format!("{label}: {report:#?}"))?.text;
         listing.add(&label, &text, &analyse(&Source::new("case.fsm", &text)))?;
     }
     listing.write("suite.rs")

@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use fromset_compiler::import::{self, Format};
+use fromset_compiler::import::{self, Format, Imported, Options};
 
 use crate::{Error, Exit, input, output};
 
-/// Turn an SCXML, DOT, Mermaid or XState model into .fsm
+/// Turn an SCXML, DOT, Mermaid, PlantUML or XState model into .fsm
 ///
-/// The model's own ids and event names stay as stored and wire names. What cannot be carried over is an error that
-/// names its line.
+/// The model's own ids and event names stay as stored and wire names. What cannot be translated becomes a host guard or
+/// an effect. That, and every guess, is a warning with its line and a comment in the output.
 #[derive(clap::Args)]
 pub struct Args {
     /// The model, or - for stdin
@@ -20,6 +20,12 @@ pub struct Args {
     /// What to call the machine [default: the model's name, or else the file's]
     #[arg(long, value_name = "NAME")]
     machine: Option<String>,
+    /// What a slash in an arrow's label means [default: guessed from all the labels]
+    #[arg(long, value_name = "MEANING", ignore_case = true)]
+    slash: Option<Slash>,
+    /// Refuse what cannot be translated, instead of leaving it to the host
+    #[arg(long)]
+    strict: bool,
     /// Write to this file instead of stdout
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
@@ -27,18 +33,31 @@ pub struct Args {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum From {
-    /// W3C SCXML 1.0, without a data model
+    /// W3C SCXML 1.0
     Scxml,
-    /// A Graphviz digraph, with plain or input/output labels
+    /// A Graphviz digraph
     Dot,
     /// A Mermaid state diagram
     Mermaid,
+    /// A PlantUML state diagram
+    #[value(alias = "puml")]
+    Plantuml,
     /// An XState machine config, as JSON
     Xstate,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Slash {
+    /// `input / output`, as in a Mealy machine or in UML
+    Output,
+    /// `a / b` is two events
+    Or,
+    /// It is part of the event's name
+    Name,
+}
+
 #[derive(Debug, thiserror::Error)]
-#[error("cannot tell the format of {0}; pass --from scxml, dot, mermaid or xstate")]
+#[error("cannot tell the format of {0}; pass --from scxml, dot, mermaid, plantuml or xstate")]
 struct UnknownFormat(String);
 
 pub fn run(args: Args) -> Result<Exit, Error> {
@@ -47,11 +66,20 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         Some(From::Scxml) => Format::Scxml,
         Some(From::Dot) => Format::Dot,
         Some(From::Mermaid) => Format::Mermaid,
+        Some(From::Plantuml) => Format::PlantUml,
         Some(From::Xstate) => Format::XState,
         None => Format::of(&source).ok_or_else(|| UnknownFormat(source.name.clone()))?,
     };
-    match import::import(&source, format, args.machine.as_deref()) {
-        Ok(text) => output::write_or_print(args.output.as_deref(), &text).map(|()| Exit::Success),
+    let slash = args.slash.map(|slash| match slash {
+        Slash::Output => import::Slash::Output,
+        Slash::Or => import::Slash::Or,
+        Slash::Name => import::Slash::Name,
+    });
+    match import::import(&source, format, Options { name: args.machine.as_deref(), slash, is_strict: args.strict }) {
+        Ok(Imported { text, warnings }) => {
+            output::show(&warnings, &source);
+            output::write_or_print(args.output.as_deref(), &text).map(|()| Exit::Success)
+        }
         Err(errors) => {
             output::show(&errors, &source);
             Ok(Exit::Findings)

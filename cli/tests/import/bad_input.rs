@@ -1,6 +1,6 @@
 //! Files as people save them, and files that are broken or past a limit.
 
-use fromset_compiler::import::{self, Format};
+use fromset_compiler::import::{self, Format, Imported, Options};
 use fromset_compiler::source::Source;
 
 use crate::{MODELS, fromset, refusal};
@@ -12,6 +12,38 @@ fn a_bom_crlf_and_blank_lines_change_nothing() {
         let import = |text: &str| fromset().pipe(text, ["import", "-"]).success();
         assert_eq!(import(&saved), import(model));
     }
+}
+
+#[test]
+fn a_title_or_a_fence_changes_nothing() {
+    for (_, model) in MODELS {
+        let import = |text: &str| fromset().pipe(text, ["import", "-"]).success();
+        let quoted: String = model.lines().map(|line| format!("> {line}\n")).collect();
+        for saved in [
+            format!("Our machine, as of März\n\n{model}"),
+            format!("# Notes\n\n```sh\nmake\n```\n\n~~~text\n{model}~~~\n\nMore words.\n"),
+            format!("> ```\n{quoted}> ```\n"),
+        ] {
+            assert_eq!(import(&saved), import(model));
+        }
+    }
+}
+
+#[test]
+fn a_models_text_stays_a_comment() {
+    let model = "<scxml><state id=\"a\"><onentry><script>f(&#13;`*/ } \u{202e}\n/ machine X {</script></onentry></state></scxml>";
+    let ran = fromset().pipe(model, ["import", "-"]);
+    assert!(!ran.stderr.contains('\u{202e}') && !ran.stdout.contains(['\u{202e}', '\r']), "{ran:?}");
+    assert!(crate::import(model).contains("\n    // / machine X {\n"));
+}
+
+#[test]
+fn warnings_past_the_limit_are_only_comments() {
+    let arrows: String = (0..1100).map(|n| format!("A --> A: e{n} / f{n} / g{n}\n")).collect();
+    let source = Source::new("many.mmd", format!("stateDiagram\n[*] --> A\n{arrows}"));
+    let Imported { text, warnings } = import::import(&source, Format::Mermaid, Options::default()).unwrap();
+    assert!(warnings.len() == 1001 && warnings[1000].message.contains("past the limit of 1000"));
+    assert!(text.contains("// warning: the slash in `e1099 / f1099 / g1099`"));
 }
 
 #[test]
@@ -56,7 +88,8 @@ fn deep_nesting_is_refused_in_every_format() {
 
 #[test]
 fn a_damaged_model_gives_an_error_in_its_own_text_or_a_machine_that_compiles() {
-    const SPLINTERS: [&str; 14] = ["\"", "{", "}", "<", ">", "[*]", "\n", "é", "\\", "--", ":", "/", ".", "#"];
+    const SPLINTERS: [&str; 18] =
+        ["(", "'", "=", " <<fork>>", "\"", "{", "}", "<", ">", "[*]", "\n", "é", "\\", "--", ":", "/", ".", "#"];
     let mut random = fastrand::Rng::with_seed(7);
     for (name, model) in MODELS {
         let format = Format::of(&Source::new(name, model)).unwrap();
@@ -71,8 +104,9 @@ fn a_damaged_model_gives_an_error_in_its_own_text_or_a_machine_that_compiles() {
                     ["", line, SPLINTERS[random.usize(..SPLINTERS.len())]][random.usize(..3)],
                 );
             }
-            match import::import(&Source::new(name, &text), format, None) {
-                Ok(fsm) => {
+            match import::import(&Source::new(name, &text), format, Options::default()) {
+                Ok(Imported { text: fsm, warnings }) => {
+                    assert!(warnings.iter().all(|warning| warning.span.range().end <= text.len()), "{text}");
                     assert_eq!(fromset_compiler::analyse(&Source::new("", &fsm)).diagnostics, [], "{text}\n{fsm}")
                 }
                 Err(errors) => assert!(

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::{MODELS, effects, fromset, import, refusal, walk};
+use crate::{MODELS, assert_has, effects, fromset, import, import_quietly, import_warned, refusal, walk};
 
 #[test]
 fn inputs_are_events_and_outputs_are_effects() {
@@ -23,22 +23,42 @@ fn inputs_are_events_and_outputs_are_effects() {
 fn the_rest_of_the_language_is_read() {
     let fsm = import(
         "/* a */ strict DiGraph {\n# line 1\n edge [label=\"ti\" + \"ck\"]; init [shape=point] init -> 2 [label=\"\"]\n\
-         subgraph cluster_x { label=\"X\"; 1:n -> 2:s:w -> 3 } 3 -> 1 [style=invis] 3 -> 1 [label=\"a\\nb\"][color=red] }",
+         subgraph cluster_x { label=\"X\"; 1:n -> 2:s:w -> 3 } 3 -> 1 [style=invis] 3 -> 1 [label=\"a,\\nb\"][color=red] }",
     );
     walk(&fsm, &[], &[("tick", "3"), ("tick", "3"), ("b", "1"), ("tick", "2")]);
 }
 
 #[test]
+fn an_edge_goes_where_its_arrow_points() {
+    let model = "digraph { __start0 -> a\nb -> a [label=x, dir=back]\nb -> c [label=y, dir=both] }";
+    walk(&import_warned(model, &[(2, "dir=back")]), &[], &[("x", "b"), ("y", "c"), ("y", "b")]);
+}
+
+#[test]
+fn dots_and_diamonds_are_starts_ends_and_choices() {
+    let model = "digraph { s, e [shape=point]; title [shape=plaintext]; s -> a; a -> q [label=ask]\n\
+        q [shape=diamond, label=\"Paid?\"]; q -> e [label=yes]; q -> a [label=no] }";
+    let fsm = import_warned(model, &[(1, "a choice")]);
+    assert_has(&fsm, &["final state E", "auto from Q -> A if !paid();"]);
+    assert!(!fsm.contains("title"), "{fsm}");
+}
+
+#[test]
+fn a_cluster_that_an_edge_ends_at_is_a_state() {
+    let model = "digraph { s, t [shape=point]; s -> off\nsubgraph cluster_on { label=On; t -> low; low -> high [label=up] }\n\
+        off -> high [label=start, lhead=cluster_on]; low -> off [label=stop, ltail=cluster_on] }";
+    walk(&import_warned(model, &[(2, "cluster `On`")]), &[], &[("start", "low"), ("up", "high"), ("stop", "off")]);
+
+    let drawn = fromset().pipe(include_str!("../diagram/player.fsm"), ["diagram", "-"]).success();
+    let steps =
+        [("Play", "Playing"), ("Pause", "Paused"), ("Stop", "Stopped"), ("Play", "Paused"), ("Stop", "Stopped")];
+    let regions = [("Configure", "Probing Scanning"), ("Heard", "AudioReady Scanning"), ("Seen", "Stopped")];
+    walk(&import_quietly(&drawn), &[], &[&steps[..], &regions].concat());
+}
+
+#[test]
 fn what_is_no_machine_is_refused_with_its_line() {
-    for (edge, cause) in [
-        ("a -> c [label=\"x/1\"]", "two edges leave `a` for the input `x`"),
-        ("a -> b [label=\"x/2\"]", "two edges leave `a` for the input `x`"),
-        ("a -- b", "direction"),
-        ("a -> c [dir=back]", "dir=back"),
-        ("a -> c [lhead=cluster_c]", "cluster"),
-        ("__start0 -> b", "two initial states"),
-        ("a -> c [label=\"open]", "never closed"),
-    ] {
+    for (edge, cause) in [("a -- b", "direction"), ("a -> c [label=\"open]", "never closed")] {
         let error = refusal(&format!("digraph {{\n__start0 -> a; a -> b [label=\"x/1\"];\n{edge}\n}}"));
         assert!(error.contains(cause) && error.contains("<stdin>:3:"), "{edge}\n{error}");
     }
@@ -77,7 +97,7 @@ fn the_public_models_follow_their_edges_on_random_walks() {
             }
         }
         // The walks soon end in a sink, so there are many short ones.
-        let fsm = import(&text);
+        let fsm = import_quietly(&text);
         let start = at;
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..5 {

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use test_support::random_chart::{Action, Chart, Condition, Kind, Options};
+use serde_json::json;
+use test_support::random_chart::{Chart, Kind, Options};
 
-use crate::{MODELS, fromset, import, run, walk};
+use crate::{MODELS, assert_has, deliver, fromset, import, import_quietly, run, walk};
 
 fn export(fsm: &str) -> String {
     fromset().pipe(fsm, ["export", "-"]).success()
@@ -57,29 +58,56 @@ fn the_public_charts_keep_their_matrix_through_the_round_trip() {
 }
 
 #[test]
-fn random_charts_keep_their_matrix_through_the_round_trip() {
+fn random_charts_survive_the_round_trip() {
     let mut compared = 0;
     for seed in 0..21 {
-        // Data cannot come back, and a `<final>` has no transitions.
+        // A `<final>` has no transitions.
         let mut chart = Chart::new(seed, Options { regions: true, follow_ups: seed % 3 != 0, ..Options::default() });
         chart.rules.retain(|rule| chart.states[rule.source].kind != Kind::Final);
-        chart.rules.iter_mut().for_each(|rule| rule.guard.retain(|part| matches!(part, Condition::In(..))));
-        let of_states = chart.states.iter_mut().flat_map(|it| [&mut it.enter, &mut it.exit, &mut it.initial.block]);
-        let blocks = chart.rules.iter_mut().map(|rule| &mut rule.block).chain(of_states);
-        for action in blocks.flatten().filter(|action| !matches!(action, Action::Raise(_))) {
-            *action = Action::Log(0);
-        }
         chart.initial.block.clear();
-        let fsm =
-            chart.to_string().replace("data count: u32;", "").replace("Log(0)", "Log").replace("Log(n: u32)", "Log");
+        let fsm = chart.to_string().replace(".wrapping_add(1)", " + 1");
         let checked = fromset().pipe(&fsm, ["check", "-"]);
         assert!(checked.code == 0 || checked.stderr.contains("endless_loop"), "{}", checked.stderr);
         if checked.code == 0 {
-            assert_eq!(moves(&fsm), moves(&import(&export(&fsm))), "{fsm}");
+            let again = import_quietly(&export(&fsm));
+            if !checked.stderr.contains("no_matrix") && !fsm.contains("no_matrix") {
+                assert_eq!(moves(&fsm), moves(&again), "{fsm}");
+            }
+            let mut random = fastrand::Rng::with_seed(seed);
+            let events: Vec<_> = (0..40).map(|_| *random.choice(&["E0", "E1", "E2", "E3"]).unwrap()).collect();
+            assert_eq!(run(&fsm, &events, &[]), run(&again, &events, &[]), "{fsm}");
             compared += 1;
         }
     }
     assert!(compared > 8, "{compared}");
+}
+
+#[test]
+fn data_payloads_and_timers_survive_the_round_trip() {
+    let fsm = r#"machine Meter { enum Mode { Slow, Fast } initial state Off; state On; allow unused;
+        event Start(mode: Mode, limit: Option<u32>), Add(units: u32, price: f64), Stop; command Over(by: u32);
+        data total: u32; data cost: f64; data cap: Option<u32>; data mode: Mode; data since: Option<Time>;
+        data wait: Duration = 90s; data beats: u64; guard allowed(units: u32); effect Bill(total: u32, why: String), Beat;
+        on Start from Off -> On { mode = event.mode; cap = event.limit; since = Some(event.at + 1s); }
+        on Add from On stay if allowed(event.units) && mode != Mode::Slow {
+            total += event.units / 2; cost = cost + event.price * (event.units as f64);
+            if cap.is_some() && total > cap.unwrap_or(0) { raise Over(total - cap.unwrap_or(0)); } }
+        on Over from On -> Off { emit Bill(event.by, "over"); total = total.saturating_sub(5).min(9); }
+        on Stop from On -> Off { wait = wait + 10s; }
+        every 20s from On stay if total > 1 { beats = beats.saturating_add(1); emit Beat; }
+        after wait from On -> Off; }"#;
+    let again = import_quietly(&export(fsm));
+    assert_has(&again, &["every 20s from On stay if total > 1", "after wait from On -> Off;"]);
+    let mut random = fastrand::Rng::with_seed(4);
+    let event = |step: u32| {
+        let data = json!({ "mode": random.choice(["Slow", "Fast", "Fast"]), "limit": random.choice([None, Some(6)]),
+            "units": random.u32(..9), "price": 0.5 });
+        json!({ "event": random.choice(["Start", "Add", "Add", "Add", "Add", "Stop"]), "at": 15 * step, "data": data })
+    };
+    let events: Vec<_> = (0..300).map(event).collect();
+    let rows = [fsm, &again].map(|fsm| deliver(fsm, &events, &["--timers", "--guard", "allowed=true"]));
+    assert!(rows[0][0]["effects"].as_array().unwrap().contains(&json!("Bill")));
+    assert_eq!(rows[0], rows[1], "{again}");
 }
 
 #[test]

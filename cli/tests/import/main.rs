@@ -3,19 +3,25 @@
 mod bad_input;
 mod dot;
 mod export;
+mod labels;
 mod mermaid;
+mod plantuml;
+mod recipe;
 mod scxml;
+mod scxml_data;
 mod xstate;
 
 use serde_json::{Value, json};
 use test_support::command::Sandbox;
 
 /// Each format's sample, with a name that tells the format.
-const MODELS: [(&str, &str); 4] = [
+const MODELS: [(&str, &str); 6] = [
     ("oven.scxml", include_str!("models/oven.scxml")),
     ("turnstile.dot", include_str!("models/turnstile.dot")),
     ("order.mmd", include_str!("models/order.mmd")),
     ("fetch.json", include_str!("models/fetch.json")),
+    ("player.puml", include_str!("models/player.puml")),
+    ("vending.scxml", include_str!("models/vending.scxml")),
 ];
 
 fn fromset() -> Sandbox {
@@ -25,10 +31,44 @@ fn fromset() -> Sandbox {
 /// The `.fsm` for a model, which must check without even a warning.
 #[track_caller]
 fn import(model: &str) -> String {
-    let fsm = fromset().pipe(model, ["import", "-"]).success();
+    import_with(model, &[]).0
+}
+
+/// The `.fsm`, and each warning as `LINE: MESSAGE`. Every one must be a comment too.
+#[track_caller]
+fn import_with(model: &str, flags: &[&str]) -> (String, Vec<String>) {
+    let ran = fromset().pipe(model, ["import", "-"].iter().chain(flags));
+    let (stderr, fsm) = (ran.stderr.clone(), ran.success());
     let checked = fromset().pipe(&fsm, ["check", "-", "--deny", "warnings"]);
     assert_eq!(checked.code, 0, "{fsm}\n{}", checked.stderr);
+    let warnings = stderr.split("warning[import]: ").skip(1).map(|warning| {
+        let message = warning.lines().next().unwrap();
+        assert!(fsm.contains(&format!("// warning: {message}\n")), "{message}\n{fsm}");
+        format!("{}: {message}", warning.split("<stdin>:").nth(1).unwrap().split(':').next().unwrap())
+    });
+    (fsm.clone(), warnings.collect())
+}
+
+/// The `.fsm` for a model that leaves nothing to guess.
+#[track_caller]
+fn import_quietly(model: &str) -> String {
+    import_warned(model, &[])
+}
+
+/// The `.fsm` for a model with just these warnings, each given as its line and some of its words.
+#[track_caller]
+fn import_warned(model: &str, expected: &[(usize, &str)]) -> String {
+    let (fsm, warnings) = import_with(model, &[]);
+    let is_alike = |(warning, (line, words)): (&String, &(usize, &str))| {
+        warning.starts_with(&format!("{line}: ")) && warning.contains(words)
+    };
+    assert!(warnings.len() == expected.len() && warnings.iter().zip(expected).all(is_alike), "{warnings:#?}\n{fsm}");
     fsm
+}
+
+#[track_caller]
+fn assert_has(fsm: &str, parts: &[&str]) {
+    parts.iter().for_each(|part| assert!(fsm.contains(part), "{part}\n{fsm}"));
 }
 
 #[track_caller]
@@ -38,10 +78,34 @@ fn refusal(model: &str) -> String {
     ran.failure(1)
 }
 
+/// Checks that a part on this line is refused under `--strict`, and otherwise has a warning. Returns the `.fsm`.
+#[track_caller]
+fn left_to_the_host(model: &str, line: usize, words: &str) -> String {
+    let strict = fromset().pipe(model, ["import", "-", "--strict"]);
+    assert_eq!(strict.stdout, "", "{model}");
+    let error = strict.failure(1);
+    assert!(error.contains(words) && error.contains(&format!("<stdin>:{line}:")), "{model}\n{error}");
+    let (fsm, warnings) = import_with(model, &[]);
+    assert!(warnings.iter().any(|it| it.starts_with(&format!("{line}: ")) && it.contains(words)), "{warnings:#?}");
+    fsm
+}
+
+/// A block of the manual's page.
+fn manual(tag: &str) -> String {
+    let page = std::fs::read_to_string(test_support::root().join("docs/import.md")).unwrap();
+    page.split_once(&format!("```{tag}\n")).unwrap().1.split_once("```").unwrap().0.to_owned()
+}
+
 /// What `run` prints for these events, line by line.
 #[track_caller]
 fn run(fsm: &str, events: &[&str], flags: &[&str]) -> Vec<Value> {
-    let lines: String = events.iter().map(|event| format!("{}\n", json!({ "event": event, "at": 0 }))).collect();
+    let events: Vec<_> = events.iter().map(|event| json!({ "event": event, "at": 0 })).collect();
+    deliver(fsm, &events, flags)
+}
+
+#[track_caller]
+fn deliver(fsm: &str, events: &[Value], flags: &[&str]) -> Vec<Value> {
+    let lines: String = events.iter().map(|event| format!("{event}\n")).collect();
     let args = ["run", "m.fsm", "-", "--format", "json"];
     let printed = fromset().write("m.fsm", fsm).pipe(lines, args.iter().chain(flags)).success();
     printed.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
@@ -74,9 +138,7 @@ fn the_output_is_as_reviewed() {
 
 #[test]
 fn the_manual_shows_what_is_printed() {
-    let page = std::fs::read_to_string(test_support::root().join("docs/import.md")).unwrap();
-    let block = |tag: &str| page.split_once(&format!("```{tag}\n")).unwrap().1.split_once("```").unwrap().0;
-    assert_eq!(import(block("dot")), block("fsm"));
+    assert_eq!(import_with(&manual("mermaid"), &["--machine", "Order"]).0, manual("fsm"));
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! SCXML. The expected states follow the specification's algorithm. Its public test suite is run in tests/charts.
 
-use crate::{MODELS, effects, import, refusal, run, walk};
+use crate::{MODELS, assert_has, effects, import, import_quietly, import_warned, left_to_the_host, refusal, run, walk};
 
-fn scxml(body: &str) -> String {
+pub fn scxml(body: &str) -> String {
     format!("<scxml xmlns=\"http://www.w3.org/2005/07/scxml\" version=\"1.0\">\n{body}\n</scxml>")
 }
 
@@ -101,26 +101,68 @@ fn a_send_to_itself_is_a_raise_unless_the_queues_could_be_told_apart() {
         ))
     };
     walk(&import(&model("")), &[], &[("t", "c")]);
-    assert!(refusal(&model(r#"<raise event="r"/>"#)).contains("external queue"));
+    left_to_the_host(&model(r#"<raise event="r"/>"#), 2, "external queue");
+    let told = import_warned(&model(r#"<send event="news"/>"#), &[(2, "no transition waits for `news`")]);
+    assert_eq!(effects(&told, &["t"], &[]), "News");
 }
 
 #[test]
-fn what_cannot_be_carried_over_is_named_with_its_line() {
+fn a_delayed_send_is_a_timer_if_only_its_state_waits_for_it() {
+    let model = |more: &str| {
+        scxml(&format!(
+            r#"<state id="a"><onentry><send event="tick" delay="1.5s"/></onentry><transition event="tick" target="b"/>{more}</state>
+            <state id="b"><onentry><send event="tick" delayexpr="'2s'"/></onentry><transition event="tick" target="a"/></state>"#
+        ))
+    };
+    let timers = ["after 1500ms from A -> B;", "after 2s from B -> A;"];
+    assert_has(&import_quietly(&model("")), &timers);
+    let skip = r#"<transition event="skip" target="b"/>"#;
+    assert_has(&import_warned(&model(skip), &[(2, "even without a `<cancel>`")]), &timers);
+    let hurry = r#"<transition event="hurry"><raise event="tick"/></transition>"#;
+    walk(&import_quietly(&model(hurry)), &[], &[("hurry", "b")]);
+
+    let shared = model(r#"<state id="inner"><transition event="tick"/></state>"#);
+    let fsm = left_to_the_host(&shared, 2, "the delay of `tick`");
+    assert_has(&fsm, &["emit ScheduleTick(1500ms);", "on Tick from A -> B;"]);
+}
+
+#[test]
+fn a_transition_of_the_root_applies_in_every_state() {
+    let model = scxml(r#"<transition event="quit" target="z"/><state id="a"/><final id="z"/>"#);
+    walk(&import_warned(&model, &[(2, "around all others")]), &[], &[("quit", "z")]);
+}
+
+#[test]
+fn what_cannot_be_translated_is_left_to_the_host_with_its_text() {
+    for (element, words, stand_in) in [
+        ("<onentry><script>reset(all)</script></onentry>", "`reset(all)`", "// reset(all)\n    effect ResetAll;"),
+        (r#"<invoke id="job" src="x"/>"#, "`<invoke", "emit InvokeJob;"),
+        (r#"<invoke><content><scxml><state id="a"/></scxml></content></invoke>"#, "`<invoke", "emit Invoke;"),
+        (r#"<onexit><assign location="x" expr="1"/></onexit>"#, "`x = 1`", "emit SetX;"),
+        (r#"<onexit><x:beep xmlns:x="urn:x"/></onexit>"#, "`<x:beep", "emit Beep;"),
+        (r#"<onexit><foreach array="xs" item="x"/></onexit>"#, "`<foreach", "emit ForeachXs;"),
+        (r#"<onexit><cancel sendid="late"/></onexit>"#, "`<cancel", "emit CancelLate;"),
+        (r#"<onexit><send eventexpr="next"/></onexit>"#, "`<send", "emit SendNext;"),
+        (r##"<onentry><send event="t" target="#_child"/></onentry>"##, "destination", "emit T;"),
+        (r#"<transition event="t" cond="In('a') &amp;&amp; !xs[0]"/>"#, "`xs[0]`", "if in(A) && !xs0();"),
+        (r#"<transition event="t" cond="x ~= 1"/>"#, "`x ~= 1`", "// x ~= 1\n    guard "),
+        (r#"<transition event="error.execution"/>"#, "processor", "on ErrorExecution"),
+        (r#"<final id="f"><donedata/></final>"#, "`<donedata", "emit Donedata;"),
+        (r#"<i:include xmlns:i="http://www.w3.org/2001/XInclude" href="b.xml"/>"#, "include", "is missing"),
+    ] {
+        assert_has(&left_to_the_host(&scxml(&format!("<state id=\"a\">\n{element}\n</state>")), 3, words), &[stand_in]);
+    }
+}
+
+#[test]
+fn what_is_malformed_is_named_with_its_line() {
     for (element, cause) in [
-        ("<onentry><script>x = 1</script></onentry>", "`<script>`"),
-        (r#"<datamodel><data id="x"/></datamodel>"#, "`<datamodel>`"),
-        (r#"<invoke src="x"/>"#, "`<invoke>`"),
-        (r#"<onexit><assign location="x" expr="1"/></onexit>"#, "`<assign>`"),
-        (r#"<onexit><if cond="In('a')"/></onexit>"#, "`<if>`"),
-        (r#"<onexit><x:beep xmlns:x="urn:x"/></onexit>"#, "custom action"),
-        (r#"<onentry><send event="t" delay="1s"/></onentry>"#, "`delay`"),
-        (r##"<onentry><send event="t" target="#_child"/></onentry>"##, "`target`"),
-        (r#"<transition event="t" cond="x &gt; 1"/>"#, "data model"),
+        ("<onexit><if/></onexit>", "needs a `cond`"),
+        ("<onexit><else/></onexit>", "no `<else>` in `<onexit>`"),
         (r#"<transition event="t" cond="In('z')"/>"#, "no state `z`"),
         (r#"<transition event="t" target="aa"/>"#, "did you mean `a`?"),
         (r#"<transition event="t" traget="a"/>"#, "did you mean `target`?"),
         (r#"<transition target="a"/>"#, "endless_loop"),
-        (r#"<final><donedata/></final>"#, "`<donedata>`"),
         (r#"<state id="a"/>"#, "two states have the id `a`"),
         ("<raise/>", "no `<raise>` in `<state>`"),
     ] {

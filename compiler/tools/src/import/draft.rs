@@ -1,8 +1,8 @@
 //! A model as it was read, still under its own names.
 
-use std::collections::HashMap;
-use std::time::Duration;
+use std::collections::{HashMap, HashSet};
 
+use super::code::{Action, Argument, Calls, Expr, Field, Params};
 use super::fault::{Fatal, error, too_deep};
 use crate::diagnostic::{Code, Diagnostic, Report, closest};
 use crate::limits;
@@ -19,11 +19,22 @@ pub struct Draft {
     pub nodes: Vec<Node>,
     pub initial: Initial,
     pub events: Names,
-    pub guards: Names,
-    pub effects: Names,
+    pub payloads: HashMap<usize, Params>,
+    pub fields: Vec<Field>,
+    pub guards: Calls,
+    pub effects: Calls,
+    pub delays: Vec<Expr>,
+    delay_numbers: HashMap<Expr, usize>,
     /// The wire names of the events that have other ones than their own name.
     pub wire_names: HashMap<usize, Vec<String>>,
     pub errors: Report,
+    pub warnings: Report,
+    /// What `--strict` says in place of some of the warnings.
+    pub refusals: Report,
+    /// The warnings that belong to no state and no rule, as comments.
+    pub notes: Vec<String>,
+    /// The comments that have no place yet.
+    pending: Vec<String>,
 }
 
 pub struct Node {
@@ -33,7 +44,10 @@ pub struct Node {
     pub hint: String,
     pub span: Span,
     pub docs: Vec<String>,
+    pub notes: Vec<String>,
     pub kind: StateKind,
+    /// Whether it was only a mark in a drawing, and is no state after all.
+    pub is_removed: bool,
     pub parent: Option<NodeId>,
     pub children: Vec<NodeId>,
     /// A parent's initial states, or a history state's default.
@@ -58,7 +72,7 @@ pub struct Transition {
     /// With none, it stays.
     pub targets: Vec<NodeId>,
     pub internal: bool,
-    pub guard: Option<Guard>,
+    pub guard: Option<Expr>,
     pub actions: Vec<Action>,
 }
 
@@ -67,24 +81,9 @@ pub enum Trigger {
     Event(usize),
     Auto,
     Done(NodeId),
-    After(Duration),
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Guard {
-    Fixed(bool),
-    In(NodeId),
-    Host(usize),
-    Not(Box<Guard>),
-    All(Vec<Guard>),
-    Any(Vec<Guard>),
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Action {
-    Emit(usize),
-    Raise(usize),
-    Comment(String),
+    /// With an index into `Draft::delays`.
+    After(usize),
+    Every(usize),
 }
 
 /// Names, numbered in the order in which they were first seen.
@@ -108,6 +107,14 @@ impl Names {
     }
 }
 
+impl Trigger {
+    /// The events among the triggers, or none if there is anything else, since that has no payload.
+    pub fn events(triggers: &[Self]) -> Vec<usize> {
+        let events = triggers.iter().map(|trigger| if let Self::Event(event) = trigger { Some(*event) } else { None });
+        events.collect::<Option<_>>().unwrap_or_default()
+    }
+}
+
 impl Node {
     pub fn is_history(&self) -> bool {
         matches!(self.kind, StateKind::History { .. })
@@ -125,7 +132,9 @@ impl Draft {
             hint: hint.to_owned(),
             span,
             docs: Vec::new(),
+            notes: Vec::new(),
             kind: StateKind::Atomic,
+            is_removed: false,
             parent: None,
             children: Vec::new(),
             initial: Initial::default(),
@@ -150,6 +159,34 @@ impl Draft {
         Ok(())
     }
 
+    /// Takes children out of their parent, to the top level.
+    pub fn release(&mut self, parent: Option<NodeId>, children: &HashSet<NodeId>) {
+        children.iter().for_each(|&child| self.nodes[child].parent = None);
+        if let Some(parent) = parent.map(|parent| &mut self.nodes[parent]) {
+            parent.children.retain(|child| !children.contains(child));
+            if parent.children.is_empty() && parent.kind == StateKind::Compound {
+                parent.kind = StateKind::Atomic;
+            }
+        }
+    }
+
+    pub fn remove(&mut self, node: NodeId) {
+        self.release(self.nodes[node].parent, &HashSet::from([node]));
+        self.nodes[node].is_removed = true;
+        self.notes.append(&mut self.nodes[node].notes);
+    }
+
+    /// A state that the model has no name for.
+    pub fn add_inside(&mut self, parent: Option<NodeId>, hint: &str, span: Span) -> Result<NodeId, Fatal> {
+        let node = self.add_node(None, hint, span)?;
+        parent.map_or(Ok(()), |parent| self.adopt(parent, node)).map(|()| node)
+    }
+
+    /// The node itself, and then its ancestors.
+    pub fn lineage(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+        std::iter::once(node).chain(self.ancestors(node))
+    }
+
     /// Its parent first.
     pub fn ancestors(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
         std::iter::successors(self.nodes[node].parent, |&node| self.nodes[node].parent)
@@ -161,7 +198,9 @@ impl Draft {
     }
 
     pub fn roots(&self) -> Vec<NodeId> {
-        (0..self.nodes.len()).filter(|&node| self.nodes[node].parent.is_none()).collect()
+        (0..self.nodes.len())
+            .filter(|&node| self.nodes[node].parent.is_none() && !self.nodes[node].is_removed)
+            .collect()
     }
 
     /// The initial entry of a parent, or of the machine.
@@ -188,8 +227,82 @@ impl Draft {
         }
     }
 
-    pub fn refuse(&mut self, span: Span, what: &str, help: &str) {
-        self.errors.push(error(span, format!("{what} cannot be carried over")).help(help));
+    pub fn delay(&mut self, delay: Expr) -> usize {
+        *self.delay_numbers.entry(delay).or_insert_with_key(|delay| {
+            self.delays.push(delay.clone());
+            self.delays.len() - 1
+        })
+    }
+
+    /// A call of a host guard.
+    pub fn ask(&mut self, name: &str, arguments: Vec<Argument>, original: Option<&str>) -> Expr {
+        let (guard, values) = self.guards.call(name, arguments, original);
+        Expr::Host(guard, values)
+    }
+
+    pub fn emit(&mut self, name: &str, arguments: Vec<Argument>, original: Option<&str>) -> Action {
+        let (effect, values) = self.effects.call(name, arguments, original);
+        Action::Emit(effect, values)
+    }
+
+    /// Says how something was read that could mean something else.
+    pub fn guess(&mut self, span: Span, message: String) {
+        let warning = Diagnostic::warning(Code::Import, &message).at(span);
+        // Many more than are shown would only take memory.
+        if self.warnings.len() < 8 * limits::DIAGNOSTICS && self.warnings.last() != Some(&warning) {
+            self.warnings.push(warning);
+        }
+        self.pending.push(format!("warning: {message}"));
+    }
+
+    /// Says what has no translation, and what stands in its place.
+    pub fn untranslated(&mut self, span: Span, what: &str, outcome: &str) {
+        let refusal = format!("{what} cannot be carried over");
+        self.guess(span, format!("{refusal}, so {outcome}"));
+        if self.refusals.len() < limits::DIAGNOSTICS {
+            self.refusals.push(error(span, refusal).help(format!("without --strict, {outcome}")));
+        }
+    }
+
+    pub fn second_model(&mut self, span: Span) {
+        self.untranslated(span, "a second diagram in the file", "only the first is imported");
+    }
+
+    /// The comments for the warnings since the last call.
+    pub fn take_notes(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.pending)
+    }
+
+    /// Those comments, and then the actions that they are about.
+    pub fn noted(&mut self, actions: impl IntoIterator<Item = Action>) -> Vec<Action> {
+        self.take_notes().into_iter().map(Action::Comment).chain(actions).collect()
+    }
+
+    /// Puts those comments on a state, or on the machine.
+    pub fn note_on(&mut self, node: Option<NodeId>) {
+        node.map_or(&mut self.notes, |node| &mut self.nodes[node].notes).append(&mut self.pending);
+    }
+
+    /// A model tries the transitions of one timer in turn. Here each rule has its own, so one that stays stops none.
+    pub fn warn_of_shared_timers(&mut self) {
+        self.note_on(None);
+        for node in 0..self.nodes.len() {
+            let mut staying = HashSet::<&Trigger>::new();
+            let mut spans = Vec::new();
+            for transition in &self.nodes[node].transitions {
+                let acts = !transition.targets.is_empty() || !transition.actions.is_empty();
+                for trigger in
+                    transition.triggers.iter().filter(|it| matches!(it, Trigger::After(_) | Trigger::Every(_)))
+                {
+                    spans.extend((acts && staying.contains(trigger)).then_some(transition.span));
+                    staying.extend((transition.targets.is_empty() || transition.internal).then_some(trigger));
+                }
+            }
+            for span in spans {
+                self.untranslated(span, "a second choice for one timer", "it also fires after a first that stays");
+            }
+            self.note_on(Some(node));
+        }
     }
 
     pub fn unknown_state(&mut self, id: &str, span: Span) {

@@ -27,3 +27,12 @@ pub fn span_in(text: &str, part: &str) -> Span {
     let start = (part.as_ptr() as usize).saturating_sub(text.as_ptr() as usize).min(text.len());
     Span::new(start..start + part.len())
 }
+
+/// A model's text for a message: in backticks, on one line, and cut short.
+pub fn quoted(text: &str) -> String {
+    const LONGEST: usize = 72;
+    let (shown, rest) = text.trim().split_at(text.trim().floor_char_boundary(4 * LONGEST));
+    let line = shown.split_whitespace().collect::<Vec<_>>().join(" ");
+    let (shown, more) = line.split_at(line.floor_char_boundary(LONGEST));
+    format!("`{}{}`", crate::render::printable(shown), if rest.is_empty() && more.is_empty() { "" } else { "…" })
+}

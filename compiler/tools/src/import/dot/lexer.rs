@@ -113,7 +113,7 @@ impl Token {
                 escaped => drawn.push(escaped.unwrap_or(c)),
             }
         }
-        crate::import::label::decode_entities(&drawn, "&#", "&")
+        crate::import::drawing::decode_entities(&drawn, "&#", "&")
     }
 }
 
@@ -122,7 +122,16 @@ fn without_tags(markup: &str) -> String {
     let mut text = pieces.next().unwrap_or_default().replace('\n', " ");
     for (tag, after) in pieces.filter_map(|piece| piece.split_once('>')) {
         let tag = tag.to_ascii_lowercase();
-        text.extend([if tag.starts_with("br") || tag == "/tr" { "\n" } else { "" }, &after.replace('\n', " ")]);
+        text.extend([
+            if tag.starts_with("br") || tag == "/tr" {
+                "\n"
+            } else if tag == "/td" {
+                " "
+            } else {
+                ""
+            },
+            &after.replace('\n', " "),
+        ]);
     }
     text
 }

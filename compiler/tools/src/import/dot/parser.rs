@@ -16,6 +16,19 @@ pub struct Graph {
     /// For each id, where it first stands and how it looks.
     pub nodes: Vec<(Span, Look)>,
     pub edges: Vec<Edge>,
+    /// Outer ones first.
+    pub clusters: Vec<Cluster>,
+    pub cluster_ids: Names,
+    /// For each node, the innermost cluster that holds it.
+    pub homes: Vec<Option<usize>>,
+    /// Where another graph follows.
+    pub second: Option<Span>,
+}
+
+pub struct Cluster {
+    pub span: Span,
+    pub label: Option<String>,
+    pub parent: Option<usize>,
 }
 
 pub struct Edge {
@@ -33,9 +46,10 @@ pub struct Look {
     pub shape: Option<Rc<str>>,
     pub has_two_rings: bool,
     pub is_invisible: bool,
-    pub ends_at_cluster: bool,
-    /// Whether `dir` points it backwards, or both ways.
-    pub is_turned: bool,
+    /// The clusters at whose borders an edge starts and ends.
+    pub tail_cluster: Option<Rc<str>>,
+    pub head_cluster: Option<Rc<str>>,
+    pub direction: Option<Rc<str>>,
 }
 
 impl Look {
@@ -47,19 +61,21 @@ impl Look {
                 "shape" => self.shape = Some(value.to_ascii_lowercase().into()),
                 "peripheries" => self.has_two_rings = value.parse().is_ok_and(|rings: u32| rings > 1),
                 "style" => self.is_invisible = value.contains("invis"),
-                "lhead" | "ltail" => self.ends_at_cluster |= !value.is_empty(),
-                "dir" => self.is_turned = matches!(value.as_str(), "back" | "both"),
+                "ltail" => self.tail_cluster = Some(value.as_str().into()),
+                "lhead" => self.head_cluster = Some(value.as_str().into()),
+                "dir" => self.direction = Some(value.as_str().into()),
                 _ => {}
             }
         }
     }
 }
 
-/// The looks that `node [...]` and `edge [...]` have set.
+/// The looks that `node [...]` and `edge [...]` have set, and the cluster that is open.
 #[derive(Clone, Default)]
 struct Defaults {
     node: Look,
     edge: Look,
+    cluster: Option<usize>,
 }
 
 pub fn parse(text: &str) -> Result<Graph, Fatal> {
@@ -74,11 +90,13 @@ pub fn parse(text: &str) -> Result<Graph, Fatal> {
         parser.graph.name = Some(parser.id()?);
     }
     parser.block(Defaults::default(), 0)?;
-    if parser.token == Token::End {
-        Ok(parser.graph)
-    } else {
-        Err(parser.expected("the end of the file after one graph"))
+    parser.eat(";")?;
+    if parser.is_keyword("digraph") || parser.is_keyword("strict") {
+        parser.graph.second = Some(parser.span);
+    } else if parser.token != Token::End {
+        return Err(parser.expected("the end of the file after the graph"));
     }
+    Ok(parser.graph)
 }
 
 struct Parser<'a> {
@@ -151,7 +169,9 @@ impl Parser<'_> {
             } else if self.keyword("edge")? {
                 defaults.edge.apply(&self.attributes()?);
             } else if self.keyword("graph")? {
-                self.attributes()?;
+                for (key, value) in self.attributes()? {
+                    self.set_for_cluster(&defaults, &key, value);
+                }
             } else if !self.eat(";")? {
                 mentioned.extend(self.statement(&defaults, depth)?);
             }
@@ -194,29 +214,49 @@ impl Parser<'_> {
     /// The nodes at one end of an edge. `key = value` stands where they might, and gives none.
     fn end(&mut self, defaults: &Defaults, depth: usize) -> Result<Vec<usize>, Fatal> {
         if self.keyword("subgraph")? || self.token == Token::Sign("{") {
-            if self.token != Token::Sign("{") {
-                self.id()?;
+            let (span, mut inner) = (self.span, defaults.clone());
+            let id = if self.token == Token::Sign("{") { String::new() } else { self.id()? };
+            if id.to_ascii_lowercase().starts_with("cluster") {
+                inner.cluster = Some(self.graph.cluster_ids.add(&id));
+                if self.graph.clusters.len() < self.graph.cluster_ids.list.len() {
+                    self.graph.clusters.push(Cluster { span, label: None, parent: defaults.cluster });
+                }
             }
-            return self.block(defaults.clone(), depth + 1);
+            return self.block(inner, depth + 1);
         }
         let mut nodes = Vec::new();
         loop {
             let span = self.span;
             let id = self.id()?;
             if self.eat("=")? {
-                return self.value().map(|_| nodes);
+                let value = self.value()?.drawn();
+                self.set_for_cluster(defaults, &id, value);
+                return Ok(nodes);
             }
             // Ports only say where the line touches the node.
             while self.eat(":")? {
                 self.id()?;
             }
-            nodes.push(self.graph.ids.add(&id));
-            if self.graph.nodes.len() < self.graph.ids.list.len() {
+            let node = self.graph.ids.add(&id);
+            nodes.push(node);
+            if self.graph.nodes.len() == node {
                 self.graph.nodes.push((span, defaults.node.clone()));
+                self.graph.homes.push(None);
+            }
+            let home = &mut self.graph.homes[node];
+            let around = std::iter::successors(defaults.cluster, |&it| self.graph.clusters[it].parent);
+            if home.is_none() || around.take(limits::NESTING).any(|cluster| Some(cluster) == *home) {
+                *home = defaults.cluster;
             }
             if !self.eat(",")? {
                 return Ok(nodes);
             }
+        }
+    }
+
+    fn set_for_cluster(&mut self, defaults: &Defaults, key: &str, value: String) {
+        if let Some(cluster) = defaults.cluster.filter(|_| key == "label") {
+            self.graph.clusters[cluster].label = Some(value);
         }
     }
 

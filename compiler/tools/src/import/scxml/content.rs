@@ -1,119 +1,118 @@
-//! Executable content, and the refusal of what needs a data model.
+//! Executable content.
 
 use roxmltree::Node as Element;
 
 use super::reader::Reader;
 use super::xml::{self, attribute_span, span};
-use crate::diagnostic::closest;
-use crate::import::draft::Action;
+use crate::import::code::{Action, Expr};
 use crate::import::fault::error;
-
-/// Whether it is a `<raise>`, or a `<send>` to the machine itself.
-pub fn queues_an_event(element: Element<'_, '_>) -> bool {
-    match element.tag_name().name() {
-        "raise" => true,
-        "send" => matches!(element.attribute("target"), None | Some("#_internal" | "_internal")),
-        _ => false,
-    }
-}
+use crate::import::script::parse;
 
 impl<'a> Reader<'a, '_> {
     pub(super) fn content(&mut self, block: Element<'a, 'a>) -> Vec<Action> {
-        block.children().filter(Element::is_element).filter_map(|element| self.action(element)).collect()
+        block.children().filter(|&child| xml::is_content(child)).flat_map(|element| self.action(element)).collect()
     }
 
-    fn action(&mut self, element: Element<'a, 'a>) -> Option<Action> {
-        match element.tag_name().name() {
-            _ if self.timers.uses(element) => {}
-            // Layout, which Qt Creator also keeps inside transitions.
-            "editorinfo" if !xml::is_scxml(element) => {}
-            "log" if xml::is_scxml(element) => {
-                let parts: Vec<_> = ["label", "expr"].iter().filter_map(|&name| element.attribute(name)).collect();
-                return Some(Action::Comment(format!("log {}", parts.join(": "))));
-            }
-            "raise" | "send" if xml::is_scxml(element) => return self.send(element),
-            _ => self.refuse_element(element),
-        }
-        None
-    }
-
-    fn send(&mut self, element: Element<'a, 'a>) -> Option<Action> {
-        const PROCESSOR: &str = "http://www.w3.org/TR/scxml/#SCXMLEventProcessor";
-        let errors = self.draft.errors.len();
-        xml::children(element).for_each(|child| self.refuse_element(child));
-        for attribute in element.attributes().filter(|attribute| attribute.namespace().is_none()) {
-            let help = match (attribute.name(), attribute.value()) {
-                ("event" | "id", _) | ("target", "#_internal" | "_internal" | "#_parent") => continue,
-                ("type", "scxml" | PROCESSOR) => continue,
-                ("delay", _) => {
-                    "a delay becomes `after` if the event is sent in `<onentry>`, cancelled in `<onexit>`, \
-                     and awaited only by that state"
-                }
-                ("target" | "type", _) => "a `<send>` to `#_parent` becomes an effect, which the host can send on",
-                _ => "it needs a data model",
-            };
-            let what = format!("`<{}>` with this `{}`", element.tag_name().name(), attribute.name());
-            self.draft.refuse(attribute_span(element, attribute.name()), &what, help);
-        }
-        if self.draft.errors.len() > errors {
-            return None;
-        }
-        let Some(name) = element.attribute("event").map(str::trim).filter(|name| !name.is_empty()) else {
-            self.draft.errors.push(error(span(element), format!("`<{}>` needs an `event`", element.tag_name().name())));
-            return None;
-        };
-        if !queues_an_event(element) {
-            return Some(Action::Emit(self.draft.effects.add(name)));
-        }
-        if element.tag_name().name() == "send" && !element.has_attribute("target") {
-            self.sent_to_self.push(element);
-        } else {
-            self.raises = true;
-        }
-        Some(Action::Raise(self.draft.events.add(name)))
-    }
-
-    /// The external queue differs from the internal one only in coming after it, so one queue can stand for either.
-    pub(super) fn check_sends_to_self(&mut self) {
-        for &element in self.sent_to_self.iter().filter(|_| self.raises) {
-            let help = "it would wait behind the document's internal events; if that does not matter, write `<raise>`";
-            self.draft.refuse(span(element), "a `<send>` to the machine's own external queue", help);
-        }
-    }
-
-    pub(super) fn refuse_element(&mut self, element: Element<'a, 'a>) {
+    /// What an element does, after the comments for its warnings.
+    pub(super) fn action(&mut self, element: Element<'a, 'a>) -> Vec<Action> {
         let tag = element.tag_name().name();
-        let (what, help) = match tag {
-            _ if !xml::is_scxml(element) => ("a custom action", "remove it, import, and `emit` an effect in its place"),
-            "script" => ("a script", "remove it, import, and `emit` an effect in its place"),
-            "datamodel" | "data" | "assign" | "foreach" | "donedata" | "param" | "content" => {
-                ("a data model", "remove it, import, and declare typed `data` fields in its place")
-            }
-            "invoke" => ("an invoked service", "remove it, import, and `emit` an effect or `delegate` in its place"),
-            "if" => ("a branch among actions", "split the transition in two, each with its own `cond`"),
-            "cancel" => ("a cancelled event", "it is carried only in `<onexit>`, for a `<send>` that becomes `after`"),
-            _ => {
-                let parent = element.parent_element().map_or("", |parent| parent.tag_name().name());
-                return self
-                    .draft
-                    .errors
-                    .push(error(span(element), format!("SCXML allows no `<{tag}>` in `<{parent}>`")));
-            }
+        let named = |attributes: &[&str]| {
+            format!("{tag} {}", attributes.iter().find_map(|&name| element.attribute(name)).unwrap_or_default())
         };
-        self.draft.refuse(span(element), &format!("`<{tag}>`, {what},"), help);
+        let actions = match tag {
+            _ if self.timer_parts.contains(&element.id()) => Vec::new(),
+            _ if !xml::is_scxml(element) => {
+                self.variables.give_up(xml::markup(element));
+                vec![self.stand_in(element, tag)]
+            }
+            "log" => {
+                let parts: Vec<_> = ["label", "expr"].iter().filter_map(|&name| element.attribute(name)).collect();
+                vec![Action::Comment(format!("log {}", parts.join(": ")))]
+            }
+            "raise" | "send" => self.send(element).into_iter().collect(),
+            "assign" => vec![self.assign(element)],
+            "if" => return self.branches(element),
+            "script" if !element.has_attribute("src") => {
+                let code = xml::text(element);
+                let is_global = element.parent_element().is_some_and(|parent| parent.tag_name().name() == "scxml");
+                let first_line = code.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with("//"));
+                let name = if is_global { "load script" } else { first_line.unwrap_or_default() };
+                self.translate(span(element), |translator| translator.script(code.trim(), name))
+            }
+            "script" => vec![self.stand_in(element, &format!("load {}", element.attribute("src").unwrap_or_default()))],
+            "else" | "elseif" | "transition" | "state" | "parallel" | "final" | "history" | "onentry" | "onexit" => {
+                self.misplaced(element);
+                Vec::new()
+            }
+            _ => vec![self.stand_in(element, &named(&["id", "sendid", "array", "src", "name"]))],
+        };
+        self.draft.noted(actions)
     }
 
-    /// A misspelt attribute would silently change the machine. Other unknown ones are editors' notes.
-    pub(super) fn check_attributes(&mut self, element: Element<'a, 'a>, known: &[&str]) {
-        let plain = element.attributes().filter(|attribute| attribute.namespace().is_none());
-        for name in plain.map(|attribute| attribute.name()).filter(|name| !known.contains(name)) {
-            let span = attribute_span(element, name);
-            if matches!(name, "src" | "targetexpr" | "initialstate") {
-                self.draft.refuse(span, &format!("`{name}`"), "SCXML 1.0 has no such attribute here");
-            } else if let Some(meant) = closest(name, known.iter().copied()) {
-                let unknown = error(span, format!("SCXML has no attribute `{name}` here"));
-                self.draft.errors.push(unknown.help(format!("did you mean `{meant}`?")));
+    fn assign(&mut self, element: Element<'a, 'a>) -> Action {
+        let Some(location) = element.attribute("location").or(element.attribute("name")).map(str::trim) else {
+            return self.stand_in(element, "assign");
+        };
+        let text = xml::text(element);
+        let is_markup = element.children().any(xml::is_content);
+        let value = element.attribute("expr").unwrap_or(if is_markup { xml::markup(element) } else { &text }).trim();
+        let code = format!("{location} = {value}");
+        self.translate(span(element), |translator| translator.assign(location, parse(value).as_ref(), &code))
+    }
+
+    fn branches(&mut self, element: Element<'a, 'a>) -> Vec<Action> {
+        let mut branches = vec![(Some(self.branch_condition(element)), Vec::new())];
+        let mut actions = self.draft.noted([]);
+        for child in element.children().filter(|&child| xml::is_content(child)) {
+            let is_open = branches.last().is_some_and(|(test, _)| test.is_some());
+            match child.tag_name().name() {
+                tag @ ("elseif" | "else") if is_open && xml::is_scxml(child) => {
+                    let test = (tag == "elseif").then(|| self.branch_condition(child));
+                    actions.extend(self.draft.noted([]));
+                    // Some put a branch's actions inside it.
+                    branches.push((test, self.content(child)));
+                }
+                _ => {
+                    let own = self.action(child);
+                    branches.last_mut().into_iter().for_each(|(_, actions)| actions.extend_from_slice(&own));
+                }
             }
         }
+        actions.push(Action::If(branches));
+        actions
+    }
+
+    fn branch_condition(&mut self, element: Element<'a, 'a>) -> Expr {
+        self.condition(element).unwrap_or_else(|| {
+            self.draft.errors.push(error(span(element), format!("`<{}>` needs a `cond`", element.tag_name().name())));
+            Expr::literal(false)
+        })
+    }
+
+    pub(super) fn condition(&mut self, element: Element<'a, 'a>) -> Option<Expr> {
+        let text = element.attribute("cond").filter(|text| !text.trim().is_empty())?;
+        Some(self.translate(attribute_span(element, "cond"), |translator| translator.condition(text)))
+    }
+
+    /// An effect in place of an element. The variables that it may write go to the host with it.
+    pub(super) fn stand_in(&mut self, element: Element<'a, 'a>, name: &str) -> Action {
+        for inner in xml::own_elements(element) {
+            match inner.tag_name().name() {
+                "script" => self.variables.give_up(&xml::text(inner)),
+                "param" => {}
+                _ => {
+                    let written =
+                        ["location", "item", "index", "idlocation"].into_iter().filter_map(|it| inner.attribute(it));
+                    written.for_each(|location| self.variables.give_up(location));
+                }
+            }
+        }
+        self.translate(span(element), |translator| translator.host_effect(name, xml::markup(element)))
+    }
+
+    pub(super) fn misplaced(&mut self, element: Element<'a, 'a>) {
+        let parent = element.parent_element().map_or("", |parent| parent.tag_name().name());
+        let message = format!("SCXML allows no `<{}>` in `<{parent}>`", element.tag_name().name());
+        self.draft.errors.push(error(span(element), message));
     }
 }

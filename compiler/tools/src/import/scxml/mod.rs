@@ -1,7 +1,10 @@
-//! W3C SCXML 1.0, without a data model.
+//! W3C SCXML 1.0.
 
 mod content;
+mod data;
+mod events;
 mod reader;
+mod send;
 mod timers;
 mod xml;
 
@@ -11,10 +14,12 @@ use roxmltree::Node as Element;
 use xml::{attribute_span, children, span};
 
 use self::reader::Reader;
-use super::condition::{self, Refusal};
-use super::descriptor::{self, ANY, Index};
-use super::draft::{Draft, Guard, Initial, NodeId, Transition, Trigger};
-use super::fault::{Fatal, error};
+use super::code::Expr;
+use super::descriptor::{self, Index};
+use super::draft::{Draft, Initial, NodeId, Transition, Trigger};
+use super::fault::{Fatal, error, quoted};
+use crate::diagnostic::closest;
+use crate::emit::scxml::TYPES_NAMESPACE;
 use crate::model::StateKind;
 
 pub fn read(text: &str, draft: &mut Draft) -> Result<(), Fatal> {
@@ -25,21 +30,44 @@ pub fn read(text: &str, draft: &mut Draft) -> Result<(), Fatal> {
         let message = format!("the root element is `<{}>`, not SCXML's `<scxml>`", root.tag_name().name());
         return Err(error(span(root), message).help(format!("its namespace is {}", xml::NAMESPACE)).into());
     }
-    draft.name = root.attribute("name").map(str::to_owned);
-    let timers = timers::find(root);
-    let mut reader =
-        Reader { draft, elements: Vec::new(), ids: HashMap::new(), timers, sent_to_self: Vec::new(), raises: false };
-    reader.declare_children(root, None)?;
-    let mut index = reader.declare_events(root);
-    reader.body(root, None, &mut index)?;
-    for node in 0..reader.elements.len() {
-        reader.body(reader.elements[node], Some(node), &mut index)?;
-    }
-    reader.check_sends_to_self();
-    Ok(())
+    let elements = xml::own_elements(root);
+    data::variables(root).settle(draft, |draft, variables| {
+        draft.name = root.attribute("name").map(str::to_owned);
+        let mut reader = Reader {
+            draft,
+            variables,
+            elements: Vec::new(),
+            ids: HashMap::new(),
+            awaited: elements.iter().flat_map(|&element| events::descriptors(element)).map(descriptor::stem).collect(),
+            timers: HashMap::new(),
+            timer_parts: HashSet::new(),
+            raises: false,
+            is_own: root.lookup_prefix(TYPES_NAMESPACE).is_some(),
+            events: Vec::new(),
+        };
+        let wrapper = reader.wrap(root)?;
+        reader.declare_children(root, wrapper)?;
+        reader.find_timers(&elements);
+        let mut index = reader.declare_events(&elements);
+        if wrapper.is_none() {
+            reader.body(root, None, &mut index)?;
+        }
+        (0..reader.elements.len()).try_for_each(|node| reader.body(reader.elements[node], Some(node), &mut index))
+    })
 }
 
 impl<'a> Reader<'a, '_> {
+    /// Some processors let the root have transitions. It then becomes a state around the others.
+    fn wrap(&mut self, root: Element<'a, 'a>) -> Result<Option<NodeId>, Fatal> {
+        let Some(transition) = children(root).find(|child| child.tag_name().name() == "transition") else {
+            return Ok(None);
+        };
+        let message = "SCXML allows no `<transition>` in `<scxml>`, so it is read as that of a state around all others";
+        self.draft.guess(span(transition), message.to_owned());
+        self.elements.push(root);
+        self.draft.add_node(None, "Root", span(root)).map(Some)
+    }
+
     fn declare_children(&mut self, element: Element<'a, 'a>, parent: Option<NodeId>) -> Result<(), Fatal> {
         let states = children(element).filter(|&child| xml::is_state(child) && xml::may_hold(element, child));
         for (position, child) in states.enumerate() {
@@ -59,49 +87,13 @@ impl<'a> Reader<'a, '_> {
                 let repeated = error(span(child), format!("two states have the id `{}`", id.escape_debug()));
                 self.draft.errors.push(repeated.related(self.draft.nodes[first].span, "the first one"));
             }
-            if let Some(parent) = parent {
+            // A final state ends the machine only at the top level.
+            if let Some(parent) = parent.filter(|_| tag != "final" || element.tag_name().name() != "scxml") {
                 self.draft.adopt(parent, node)?;
             }
             self.declare_children(child, Some(node))?;
         }
         Ok(())
-    }
-
-    /// Declares an event for each name that the document spells, and indexes them with the `done.state` events.
-    fn declare_events(&mut self, root: Element<'a, 'a>) -> Index<Trigger> {
-        let spelt: HashSet<_> =
-            root.descendants().filter_map(|it| it.attribute("event")).flat_map(str::split_whitespace).collect();
-        let done_name = |node: NodeId| {
-            let state = &self.draft.nodes[node];
-            format!("done.state.{}", state.id.as_ref().unwrap_or(&state.hint))
-        };
-        // A wait for a parent that can never finish is still no event for a sender to deliver.
-        let is_awaited =
-            |node: NodeId| self.draft.substates(node).next().is_some() && spelt.contains(done_name(node).as_str());
-        let finishing = (0..self.elements.len()).filter(|&node| self.draft.can_finish(node) || is_awaited(node));
-        let done: Vec<_> = finishing.map(|node| (done_name(node), Trigger::Done(node))).collect();
-        let done_names: HashSet<_> = done.iter().map(|(name, _)| name.as_str()).collect();
-
-        let mut names_are_open = false;
-        for element in root.descendants().filter(|&element| xml::is_scxml(element)) {
-            let Some(names) = element.attribute("event") else { continue };
-            if element.tag_name().name() == "transition" {
-                let stems = names.split_whitespace().map(descriptor::stem);
-                for stem in stems.filter(|stem| !done_names.contains(stem) && self.timers.delay(stem).is_none()) {
-                    self.draft.events.add(stem);
-                }
-                names_are_open |= names.split_whitespace().any(|name| name.ends_with(".*"));
-            } else if content::queues_an_event(element) && !self.timers.uses(element) {
-                self.draft.events.add(names.trim());
-            }
-        }
-        // A document that writes patterns expects names that it does not spell, and lets pass those that match none.
-        if names_are_open {
-            self.draft.events.add(ANY);
-        }
-        let events = self.draft.events.list.iter().enumerate();
-        self.draft.wire_names.extend(events.clone().map(|(event, name)| (event, descriptor::wire_names(name))));
-        Index::new(events.map(|(event, name)| (name.clone(), Trigger::Event(event))).chain(done.iter().cloned()))
     }
 
     /// Reads what a state, or the root, holds besides states.
@@ -111,15 +103,29 @@ impl<'a> Reader<'a, '_> {
         node: Option<NodeId>,
         index: &mut Index<Trigger>,
     ) -> Result<(), Fatal> {
-        self.check_attributes(element, &["id", "initial", "type", "name", "version", "datamodel", "binding"]);
+        self.check_attributes(
+            element,
+            &["id", "initial", "initialstate", "type", "name", "version", "datamodel", "binding"],
+        );
+        for include in element.children().filter(|child| child.tag_name().name() == "include" && !xml::is_scxml(*child))
+        {
+            self.draft.untranslated(span(include), &quoted(xml::markup(include)), "what it includes is missing");
+        }
+        self.draft.note_on(node);
         let is_history = node.is_some_and(|node| self.draft.nodes[node].is_history());
         if node.is_none_or(|node| self.draft.nodes[node].kind == StateKind::Compound) {
-            self.draft.initial_of(node).targets = self.states_in(element, "initial");
+            // The drafts of SCXML had the longer name.
+            let attribute = if element.has_attribute("initialstate") { "initialstate" } else { "initial" };
+            self.draft.initial_of(node).targets = self.states_in(element, attribute);
         }
+        let mut scripts = Vec::new();
+        let mut last = Vec::new();
         for child in children(element) {
             match (child.tag_name().name(), node) {
-                ("datamodel", _) if children(child).next().is_none() => {}
-                _ if !xml::may_hold(element, child) => self.refuse_element(child),
+                _ if self.timer_parts.contains(&child.id()) => {}
+                _ if !xml::may_hold(element, child) => self.misplaced(child),
+                ("script", _) => scripts.extend(self.action(child)),
+                ("invoke" | "donedata", _) => last.extend(self.action(child)),
                 ("initial", _) => children(child).for_each(|transition| self.default_transition(transition, node)),
                 ("transition", _) if is_history => self.default_transition(child, node),
                 ("transition", Some(node)) => self.transition(child, node, index)?,
@@ -134,13 +140,15 @@ impl<'a> Reader<'a, '_> {
                 _ => {}
             }
         }
+        self.draft.initial_of(node).actions.splice(..0, scripts);
+        node.into_iter().for_each(|node| self.draft.nodes[node].enter.append(&mut last));
         Ok(())
     }
 
     /// The transition of an `<initial>` or a `<history>`.
     fn default_transition(&mut self, element: Element<'a, 'a>, node: Option<NodeId>) {
         if element.tag_name().name() != "transition" {
-            return self.refuse_element(element);
+            return self.misplaced(element);
         }
         let entry = Initial { targets: self.states_in(element, "target"), actions: self.content(element) };
         let problem = if element.has_attribute("event") || element.has_attribute("cond") {
@@ -167,44 +175,42 @@ impl<'a> Reader<'a, '_> {
         let descriptors = element.attribute("event").unwrap_or_default();
         let mut triggers = Vec::new();
         for stem in descriptors.split_whitespace().map(descriptor::stem) {
-            match self.timers.delay(stem) {
-                Some(delay) => triggers.push(Trigger::After(delay)),
-                None => triggers.extend(index.matching(stem, span(element))?),
-            }
+            triggers.extend(self.timers.get(stem).and_then(|timers| timers.get(&source)));
+            triggers.extend(index.matching(stem, span(element))?);
         }
         if descriptors.trim().is_empty() {
             triggers.push(Trigger::Auto);
         }
         let mut seen = HashSet::new();
         triggers.retain(|&trigger| seen.insert(trigger));
-        self.raises |= triggers.iter().any(|trigger| matches!(trigger, Trigger::Done(_)));
+        self.events = Trigger::events(&triggers);
 
         let targets = self.states_in(element, "target");
         // Anywhere else, `internal` has no effect.
         let internal = self.choice(element, "type", ["external", "internal"])
             && self.draft.nodes[source].kind == StateKind::Compound
             && targets.iter().all(|&target| self.draft.holds(source, target));
-        let guard = self.condition(element);
+        let guard = self.condition(element).filter(|guard| *guard != Expr::literal(true));
+        let docs = self.draft.take_notes();
         let actions = self.content(element);
-        let transition =
-            Transition { span: span(element), docs: Vec::new(), triggers, targets, internal, guard, actions };
+        self.events.clear();
+        let transition = Transition { span: span(element), docs, triggers, targets, internal, guard, actions };
         self.draft.nodes[source].transitions.push(transition);
         Ok(())
     }
 
-    fn condition(&mut self, element: Element<'a, 'a>) -> Option<Guard> {
-        let text = element.attribute("cond").filter(|text| !text.trim().is_empty())?;
-        let span = attribute_span(element, "cond");
-        match condition::parse(text, &|id| self.ids.get(id).copied(), &mut self.draft.guards) {
-            Ok(guard) => return Some(guard).filter(|guard| *guard != Guard::Fixed(true)),
-            Err(Refusal::UnknownState(id)) => self.draft.unknown_state(id, span),
-            Err(Refusal::ReadsData) => self.draft.refuse(
-                span,
-                "a `cond` that reads the data model",
-                "a condition may hold `In('id')`, `!`, `&&`, `||`, and calls such as `ready()`, which the host answers",
-            ),
+    /// A misspelt attribute would silently change the machine. Other unknown ones are editors' notes.
+    fn check_attributes(&mut self, element: Element<'a, 'a>, known: &[&str]) {
+        for attribute in element.attributes().filter(|it| it.namespace().is_none() && !known.contains(&it.name())) {
+            let (name, span) = (attribute.name(), attribute_span(element, attribute.name()));
+            if matches!(name, "src" | "targetexpr" | "final") {
+                let what = format!("`{name}` with {}, which SCXML 1.0 does not have here,", quoted(attribute.value()));
+                self.draft.untranslated(span, &what, "it is passed over");
+            } else if let Some(meant) = closest(name, known.iter().copied()) {
+                let unknown = error(span, format!("SCXML has no attribute `{name}` here"));
+                self.draft.errors.push(unknown.help(format!("did you mean `{meant}`?")));
+            }
         }
-        None
     }
 
     fn states_in(&mut self, element: Element<'a, 'a>, attribute: &str) -> Vec<NodeId> {

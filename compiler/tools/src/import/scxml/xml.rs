@@ -100,18 +100,48 @@ pub fn children<'a>(element: Element<'a, 'a>) -> impl Iterator<Item = Element<'a
     element.children().filter(|&child| is_scxml(child))
 }
 
+/// The SCXML elements of this machine in document order, without those of a value or of a machine that it invokes.
+pub fn own_elements<'a>(root: Element<'a, 'a>) -> Vec<Element<'a, 'a>> {
+    let mut found = Vec::new();
+    let mut waiting = vec![root];
+    while let Some(element) = waiting.pop() {
+        found.push(element);
+        if !matches!(element.tag_name().name(), "content" | "data" | "assign") {
+            waiting.extend(element.children().rev().filter(|&child| is_scxml(child)));
+        }
+    }
+    found
+}
+
+/// Whether it is an element, and not the layout that Qt Creator keeps inside any other.
+pub fn is_content(node: Element<'_, '_>) -> bool {
+    node.is_element() && node.tag_name().name() != "editorinfo"
+}
+
+/// The element as it is written.
+pub fn markup<'a>(element: Element<'a, 'a>) -> &'a str {
+    &element.document().input_text()[element.range()]
+}
+
+pub fn text(element: Element<'_, '_>) -> String {
+    element.children().filter(Element::is_text).filter_map(|child| child.text()).collect()
+}
+
 pub fn is_state(element: Element<'_, '_>) -> bool {
     matches!(element.tag_name().name(), "state" | "parallel" | "final" | "history")
 }
 
-/// Whether `child` is both allowed in `parent` and carried over.
+/// Whether `child` is allowed in `parent`.
 pub fn may_hold(parent: Element<'_, '_>, child: Element<'_, '_>) -> bool {
     matches!(
         (parent.tag_name().name(), child.tag_name().name()),
         ("scxml" | "state" | "parallel", "state" | "parallel")
             | ("scxml" | "state", "final" | "initial")
-            | ("state" | "parallel", "history")
-            | ("state" | "parallel" | "history", "transition")
+            | ("scxml" | "state" | "parallel" | "final", "datamodel")
+            | ("scxml", "script")
+            | ("state" | "parallel", "history" | "invoke")
+            | ("final", "donedata")
+            | ("scxml" | "state" | "parallel" | "history", "transition")
             | ("state" | "parallel" | "final", "onentry" | "onexit")
     )
 }

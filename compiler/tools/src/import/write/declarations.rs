@@ -1,10 +1,15 @@
-//! States, events, guards and effects.
+//! States, events, fields, guards and effects.
 
 use super::Writer;
+use super::names::{params, variable};
+use crate::import::code::Signature;
 use crate::import::descriptor::ANY;
 use crate::import::draft::{Initial, NodeId};
 use crate::model::StateKind;
 use crate::source::Span;
+
+/// A name with what follows it, under a comment that starts with the given marker.
+type Item = (Option<(&'static str, String)>, String);
 
 impl Writer<'_> {
     pub(super) fn declarations(&mut self) {
@@ -17,26 +22,36 @@ impl Writer<'_> {
             let wire_names = draft.wire_names.get(&event).map_or(std::slice::from_ref(original), Vec::as_slice);
             let quoted: Vec<_> = wire_names.iter().map(|wire_name| format!("{wire_name:?}")).collect();
             let is_plain = wire_names.is_empty() || wire_names == [name.as_str()];
-            let doc = (original == ANY).then(|| "Any event that has no name of its own here.".to_owned());
-            (doc, if is_plain { name.clone() } else { format!("{name} as {}", quoted.join(" | ")) })
+            let doc = (original == ANY).then(|| ("///", "Any event that has no name of its own here.".to_owned()));
+            let payload = draft.payloads.get(&event).into_iter().flatten().map(|(key, ty)| match variable(key) {
+                name if name == *key => format!("{name}: {ty}"),
+                name => format!("{name}: {ty} = {key}"),
+            });
+            let head = format!("{name}{}", bracketed(payload.collect()));
+            (doc, if is_plain { head } else { format!("{head} as {}", quoted.join(" | ")) })
         });
         self.documented("event", events.collect());
         self.gap();
 
-        // These have no stored name, so the model's own spelling goes in the doc comment.
-        let spelt = |(original, name): (&String, &String)| {
-            let bare = |text: &str| text.to_lowercase().replace(['_', ' ', '-'], "");
-            ((bare(original) != bare(name)).then(|| format!("`{}`", original.replace(['`', '\n'], " "))), name.clone())
-        };
-        self.documented("guard", draft.guards.list.iter().zip(&self.names.guards).map(spelt).collect());
-        self.documented("effect", draft.effects.list.iter().zip(&self.names.effects).map(spelt).collect());
+        for (field, name) in draft.fields.iter().zip(self.names.fields.clone()) {
+            let keyword = if field.is_constant { "const" } else { "data" };
+            let is_default = !field.is_constant && field.start == field.ty.zero();
+            let start = if is_default { String::new() } else { format!(" = {}", self.names.expr(&field.start)) };
+            self.line(1, &format!("{keyword} {name}: {}{start};", field.ty));
+        }
+        self.gap();
+
+        self.documented("guard", draft.guards.list.iter().zip(&self.names.guards).map(signature).collect());
+        self.documented("effect", draft.effects.list.iter().zip(&self.names.effects).map(signature).collect());
     }
 
-    /// Neighbours without a doc comment share a statement.
-    fn documented(&mut self, keyword: &str, items: Vec<(Option<String>, String)>) {
-        let is_short = |(doc, text): &(Option<String>, String)| doc.is_none() && !text.contains(" as ");
+    /// Neighbours without a comment share a statement.
+    fn documented(&mut self, keyword: &str, items: Vec<Item>) {
+        let is_short = |(doc, text): &Item| doc.is_none() && !text.contains([' ', '(']);
         for run in items.chunk_by(|a, b| is_short(a) && is_short(b)) {
-            self.docs(1, "///", run[0].0.as_slice());
+            if let Some((marker, text)) = &run[0].0 {
+                self.docs(1, marker, std::slice::from_ref(text));
+            }
             self.list(1, keyword, &run.iter().map(|(_, text)| text.clone()).collect::<Vec<_>>());
         }
     }
@@ -53,11 +68,13 @@ impl Writer<'_> {
         let is_bare = |node: NodeId| {
             let state = &nodes[node];
             let has_body = !(state.children.is_empty() && state.enter.is_empty() && state.exit.is_empty());
-            !has_body && state.docs.is_empty() && !state.is_history() && marked != Some(node)
+            !has_body && state.docs.is_empty() && state.notes.is_empty() && !state.is_history() && marked != Some(node)
         };
         for run in siblings.chunk_by(|&a, &b| is_bare(a) && is_bare(b) && nodes[a].kind == nodes[b].kind) {
             let first = &nodes[run[0]];
             self.comes_from(first.span);
+            let start = self.out.len();
+            self.docs(depth, "//", &first.notes);
             self.docs(depth, "///", &first.docs);
             let keyword = match first.kind {
                 StateKind::Atomic | StateKind::Compound => "state",
@@ -67,7 +84,14 @@ impl Writer<'_> {
                 StateKind::History { deep: true } => "deep history state",
             };
             if is_bare(run[0]) {
-                self.list(depth, keyword, &run.iter().map(|&node| self.state_name(node)).collect::<Vec<_>>());
+                let names: Vec<_> = run.iter().map(|&node| self.state_name(node)).collect();
+                self.list(depth, keyword, &names);
+                let mut at = start;
+                for (&node, name) in run.iter().zip(&names) {
+                    at += self.out[at..].find(name.as_str()).unwrap_or(0);
+                    self.origins.push((at, nodes[node].span));
+                    at += name.len();
+                }
             } else {
                 let mark = if marked == Some(run[0]) { "initial " } else { "" };
                 self.state(depth, &format!("{mark}{keyword} {}", self.state_name(run[0])), run[0]);
@@ -101,4 +125,19 @@ impl Writer<'_> {
             _ => name.clone(),
         }
     }
+}
+
+/// A guard or an effect has no stored name, so the model's own spelling goes in its doc comment.
+fn signature((signature, name): (&Signature, &String)) -> Item {
+    let bare = |text: &str| text.to_lowercase().replace(['_', ' ', '-'], "");
+    let spelt =
+        (bare(&signature.name) != bare(name)).then(|| format!("`{}`", signature.name.replace(['`', '\n'], " ")));
+    // Code is no Markdown, so it stays out of the generated documentation.
+    let comment = signature.original.clone().map(|code| ("//", code)).or(spelt.map(|spelt| ("///", spelt)));
+    let params = params(&signature.params).into_iter().zip(&signature.params);
+    (comment, format!("{name}{}", bracketed(params.map(|(name, (_, ty))| format!("{name}: {ty}")).collect())))
+}
+
+fn bracketed(items: Vec<String>) -> String {
+    if items.is_empty() { String::new() } else { format!("({})", items.join(", ")) }
 }

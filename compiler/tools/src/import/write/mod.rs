@@ -1,6 +1,8 @@
 //! From a draft to `.fsm` text, which is then compiled to learn which `allow`s it needs.
 
+mod blocks;
 mod declarations;
+mod expr;
 mod names;
 mod rules;
 
@@ -13,16 +15,20 @@ use super::fault::too_large;
 use crate::diagnostic::{Code, Diagnostic, Level, Report};
 use crate::import::findings::findings;
 use crate::limits;
+use crate::render::turns_text;
 use crate::source::{Source, Span};
 
 /// Lists are broken to stay within this many columns.
 const WIDTH: usize = 116;
 
-pub fn checked(draft: &Draft, name: &str) -> Result<String, Report> {
+/// The text, and for a drawing the warnings of what it can never do, since that is how a misread one shows.
+pub fn checked(draft: &Draft, name: &str, is_drawn: bool) -> Result<(String, Report), Report> {
     let mut writer = Writer { draft, names: Declared::of(draft, name), out: String::new(), origins: Vec::new() };
     writer.docs(0, "///", &draft.docs);
     writer.line(0, &format!("machine {} {{", writer.names.machine));
     let head = std::mem::take(&mut writer.out);
+    writer.docs(1, "//", &draft.notes);
+    writer.gap();
     writer.declarations();
     writer.rules();
     let body = std::mem::take(&mut writer.out) + "}\n";
@@ -37,9 +43,13 @@ pub fn checked(draft: &Draft, name: &str) -> Result<String, Report> {
     if !errors.is_empty() {
         return Err(errors.into_iter().map(|error| writer.in_the_model(error, head.len())).collect());
     }
+    let dead = allowed.iter().filter(|it| is_drawn && matches!(it.code, Code::Unreachable | Code::Shadowed));
+    let warnings = dead.map(|it| Diagnostic::warning(Code::Import, &it.message).at(it.span));
+    let warnings: Report = warnings.map(|warning| writer.in_the_model(warning, head.len())).collect();
+    writer.docs(1, "//", &warnings.iter().map(|it| format!("warning: {}", it.message)).collect::<Vec<_>>());
     writer.allows(&allowed);
     let written = Source::new("", [head, writer.out, body].concat());
-    Ok(crate::format::format(&written).unwrap_or_else(|_| written.text().to_owned()))
+    Ok((crate::format::format(&written).unwrap_or_else(|_| written.text().to_owned()), warnings))
 }
 
 struct Writer<'a> {
@@ -69,8 +79,10 @@ impl Writer<'_> {
     fn docs(&mut self, depth: usize, marker: &str, docs: &[String]) {
         for line in docs.iter().flat_map(|text| text.lines()) {
             // rustc refuses a comment that changes the direction of text.
-            let hidden = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-            self.line(depth, format!("{marker} {}", line.trim().replace(hidden, " ")).trim_end());
+            let line = line.trim().replace(|c: char| c.is_control() || turns_text(c), " ");
+            // rustdoc would run what follows a fence.
+            let fence = if marker == "///" && (line.starts_with("```") || line.starts_with("~~~")) { "\\" } else { "" };
+            self.line(depth, format!("{marker} {fence}{line}").trim_end());
         }
     }
 

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use heck::{ToSnakeCase, ToUpperCamelCase};
 
 use crate::diagnostic::Code;
+use crate::import::code::{Field, Params};
 use crate::import::descriptor::ANY;
 use crate::import::draft::Draft;
 use crate::import::findings::findings;
@@ -13,6 +14,7 @@ pub struct Declared {
     pub machine: String,
     pub states: Vec<String>,
     pub events: Vec<String>,
+    pub fields: Vec<String>,
     pub guards: Vec<String>,
     pub effects: Vec<String>,
 }
@@ -28,12 +30,27 @@ impl Declared {
         let events: Vec<_> = draft.events.list.iter().map(|name| (Some(name.as_str()), event(name))).collect();
 
         // Guards and effects are methods of one trait.
-        let guards = draft.guards.list.iter().map(|name| (None, guard(name)));
-        let effects = draft.effects.list.iter().map(|name| (Some(name.as_str()), camel(name, "Effect")));
+        let guards = draft.guards.list.iter().map(|it| (None, guard(&it.name)));
+        let effects = draft.effects.list.iter().map(|it| (Some(it.name.as_str()), camel(&it.name, "Effect")));
         let mut guards = distinct(&guards.chain(effects).collect::<Vec<_>>());
         let effects = guards.split_off(draft.guards.list.len());
-        Self { machine, states: distinct(&states), events: distinct(&events), guards, effects }
+        let field = |field: &Field| {
+            if field.is_constant { variable(&field.name).to_uppercase() } else { variable(&field.name) }
+        };
+        let fields = distinct(&draft.fields.iter().map(|it| (None, field(it))).collect::<Vec<_>>());
+        Self { machine, states: distinct(&states), events: distinct(&events), fields, guards, effects }
     }
+}
+
+pub fn params(params: &Params) -> Vec<String> {
+    distinct(&params.iter().map(|(name, _)| (None, variable(name))).collect::<Vec<_>>())
+}
+
+/// `highScore` gives `high_score`. A word that means something in a block or an expression gains another.
+pub fn variable(text: &str) -> String {
+    const TAKEN: [&str; 10] = ["always", "call", "delegate", "emit", "event", "kill", "now", "raise", "send", "spawn"];
+    let name = camel(text, "Value").to_snake_case();
+    if is_identifier(&name) && !TAKEN.contains(&name.as_str()) { name } else { format!("{name}_value") }
 }
 
 /// Numbers the names that clash. None takes what another is called in the model, since input may use either.
@@ -77,7 +94,7 @@ fn camel(text: &str, kind: &str) -> String {
     }
 }
 
-/// `count > 3` gives `count_gt_3`.
+/// `count > 3` gives `count_gt3`.
 fn guard(text: &str) -> String {
     let name = camel(&spell_symbols(text), "Guard").to_snake_case();
     if is_identifier(&name) && !matches!(name.as_str(), "event" | "now") { name } else { format!("is_{name}") }
@@ -85,6 +102,8 @@ fn guard(text: &str) -> String {
 
 fn spell_symbols(text: &str) -> String {
     const WORDS: &[(&str, &str)] = &[
+        ("===", "eq"),
+        ("!==", "ne"),
         ("<=", "le"),
         (">=", "ge"),
         ("!=", "ne"),

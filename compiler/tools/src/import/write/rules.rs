@@ -1,10 +1,9 @@
-//! Rules, with their guards and blocks.
+//! Rules, and the order in which they stand.
 
 use std::collections::HashMap;
-use std::time::Duration;
 
 use super::{WIDTH, Writer};
-use crate::import::draft::{Action, Guard, NodeId, Transition, Trigger};
+use crate::import::draft::{NodeId, Transition, Trigger};
 
 /// One rule: `on EVENTS from STATES` and what the transition says.
 struct Rule<'a> {
@@ -38,7 +37,8 @@ impl<'a> Writer<'a> {
                     Trigger::Auto => Some("auto".to_owned()),
                     Trigger::Done(state) if state == node => Some("done".to_owned()),
                     Trigger::Done(state) => Some(format!("done {}", self.names.states[state])),
-                    Trigger::After(delay) => Some(format!("after {}", duration(delay))),
+                    Trigger::After(delay) => Some(format!("after {}", self.names.expr(&self.draft.delays[delay]))),
+                    Trigger::Every(delay) => Some(format!("every {}", self.names.expr(&self.draft.delays[delay]))),
                 });
                 let triggers: Vec<_> = events.into_iter().chain(others).collect();
                 triggers.into_iter().map(move |trigger| Rule { trigger, from: vec![node], transition })
@@ -59,8 +59,19 @@ impl<'a> Writer<'a> {
                 for &trigger in &transition.triggers {
                     let Trigger::Event(event) = trigger else { return None };
                     (last_source[event].replace(node) != Some(node)).then_some(())?;
-                    let Transition { docs, targets, guard, actions, .. } = transition;
+                    let Transition { docs, targets, guard, actions, triggers, .. } = transition;
                     let rules = &mut paragraphs[event];
+                    // A comment is about the whole transition, so that stays one rule.
+                    if !docs.is_empty() && triggers.len() > 1 {
+                        let events = triggers.iter().filter_map(|&trigger| self.event(trigger));
+                        let whole = || format!("on {}", events.collect::<Vec<_>>().join(" | "));
+                        rules.extend((trigger == triggers[0]).then(whole).map(|trigger| Rule {
+                            trigger,
+                            from: vec![node],
+                            transition,
+                        }));
+                        continue;
+                    }
                     let place = *places.entry((event, docs, targets, guard, actions)).or_insert_with(|| {
                         rules.push(Rule {
                             trigger: format!("on {}", self.names.events[event]),
@@ -89,9 +100,10 @@ impl<'a> Writer<'a> {
             (targets, true) => format!("-> internal {}", self.targets(targets)),
             (targets, false) => format!("-> {}", self.targets(targets)),
         };
-        let guard = transition.guard.as_ref().map(|guard| format!(" if {}", self.guard(guard))).unwrap_or_default();
+        let guard =
+            transition.guard.as_ref().map(|guard| format!(" if {}", self.names.expr(guard))).unwrap_or_default();
         let from: Vec<_> = from.iter().map(|&node| self.names.states[node].as_str()).collect();
-        let head = broken(&format!("{trigger} from {} {ending}{guard}", from.join(" | ")));
+        let head = broken(&format!("{trigger} from {} {ending}", from.join(" | "))) + &guard;
         self.comes_from(transition.span);
         self.docs(1, "//", &transition.docs);
         self.statement(1, &head, &transition.actions);
@@ -99,47 +111,6 @@ impl<'a> Writer<'a> {
 
     pub(super) fn targets(&self, targets: &[NodeId]) -> String {
         targets.iter().map(|&node| self.names.states[node].as_str()).collect::<Vec<_>>().join(" & ")
-    }
-
-    /// Writes `head;`, or `head` and a block.
-    pub(super) fn statement(&mut self, depth: usize, head: &str, actions: &[Action]) {
-        let code = |action: &Action| match action {
-            Action::Emit(effect) => Ok(format!("emit {};", self.names.effects[*effect])),
-            Action::Raise(event) => Ok(format!("raise {};", self.names.events[*event])),
-            Action::Comment(text) => Err(text.clone()),
-        };
-        let lines: Vec<_> = actions.iter().map(code).collect();
-        match lines.iter().cloned().collect::<Result<Vec<_>, _>>() {
-            Ok(code) if code.is_empty() => self.line(depth, &format!("{head};")),
-            Ok(code) if code.len() <= 2 => self.line(depth, &format!("{head} {{ {} }}", code.join(" "))),
-            _ => {
-                self.line(depth, &format!("{head} {{"));
-                for line in lines {
-                    match line {
-                        Ok(code) => self.line(depth + 1, &code),
-                        Err(comment) => self.docs(depth + 1, "//", &[comment]),
-                    }
-                }
-                self.line(depth, "}");
-            }
-        }
-    }
-
-    fn guard(&self, guard: &Guard) -> String {
-        let operand = |inner: &Guard| match (guard, inner) {
-            (Guard::Not(_), Guard::All(_)) | (Guard::Not(_) | Guard::All(_), Guard::Any(_)) => {
-                format!("({})", self.guard(inner))
-            }
-            _ => self.guard(inner),
-        };
-        match guard {
-            Guard::Fixed(value) => value.to_string(),
-            Guard::In(node) => format!("in({})", self.names.states[*node]),
-            Guard::Host(guard) => format!("{}()", self.names.guards[*guard]),
-            Guard::Not(inner) => format!("!{}", operand(inner)),
-            Guard::All(parts) => parts.iter().map(operand).collect::<Vec<_>>().join(" && "),
-            Guard::Any(parts) => parts.iter().map(operand).collect::<Vec<_>>().join(" || "),
-        }
     }
 }
 
@@ -155,13 +126,4 @@ fn broken(head: &str) -> String {
         text.extend([if text.is_empty() { "" } else { " | " }, part]);
     }
     text
-}
-
-/// In the largest unit that divides it.
-fn duration(delay: Duration) -> String {
-    let millis = delay.as_millis();
-    let units = [(86_400_000, "d"), (3_600_000, "h"), (60_000, "m"), (1000, "s")];
-    let (size, unit) =
-        units.into_iter().find(|&(size, _)| millis >= size && millis.is_multiple_of(size)).unwrap_or((1, "ms"));
-    format!("{}{unit}", millis / size)
 }

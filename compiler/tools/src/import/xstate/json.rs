@@ -19,7 +19,8 @@ pub struct Json {
 pub enum Value {
     Null,
     Bool(bool),
-    Number,
+    /// As it is written.
+    Number(String),
     String(String),
     Array(Vec<Json>),
     Object(Vec<(String, Json)>),
@@ -45,7 +46,7 @@ fn decode<'a, T: Deserialize<'a>>(text: &str, part: &'a str) -> Result<T, Fatal>
         let at = text.floor_char_boundary(span_in(text, part).start as usize + line + fault.column().saturating_sub(1));
         let cause = fault.to_string();
         let cause = cause.split(" at line ").next().unwrap_or_default();
-        let help = "pass the machine's config as JSON, as `JSON.stringify(machine.config)` gives it";
+        let help = "pass the machine's config as JSON; docs/import.md has a function that writes it";
         error(Span::new(at..at), format!("the JSON is malformed: {cause}")).help(help).into()
     })
 }
@@ -74,7 +75,7 @@ fn tree(text: &str, raw: &str, key: Option<Span>) -> Result<Json, Fatal> {
             });
             Value::Object(members.collect::<Result<_, Fatal>>()?)
         }
-        _ => Value::Number,
+        _ => Value::Number(raw.to_owned()),
     };
     Ok(Json { span, value })
 }
@@ -102,7 +103,42 @@ impl<'a> Visitor<'a> for Members<'a> {
     }
 }
 
+/// On one line, as JavaScript. A marked function is its source.
+impl fmt::Display for Json {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(source) = self.source() {
+            return f.write_str(source);
+        }
+        match &self.value {
+            Value::Null => f.write_str("null"),
+            Value::Bool(value) => value.fmt(f),
+            Value::Number(digits) => f.write_str(digits),
+            Value::String(text) => serde_json::Value::from(text.as_str()).fmt(f),
+            Value::Array(items) => write!(f, "[{}]", items.iter().map(Self::to_string).collect::<Vec<_>>().join(", ")),
+            Value::Object(members) if members.is_empty() => f.write_str("{}"),
+            Value::Object(members) => {
+                // Of one of XState's own functions, only the settings that it was given tell anything.
+                let is_marked = self.get("function").is_some();
+                let is_noise = |key: &str, value: &Self| {
+                    matches!(key, "function" | "source") || matches!(value.value, Value::Null)
+                };
+                let members = members.iter().filter(|(key, value)| !is_marked || !is_noise(key, value));
+                write!(
+                    f,
+                    "{{ {} }}",
+                    members.map(|(key, value)| format!("{key}: {value}")).collect::<Vec<_>>().join(", ")
+                )
+            }
+        }
+    }
+}
+
 impl Json {
+    /// The source of a function that the manual's recipe has marked, unless it is one of XState's own.
+    pub fn source(&self) -> Option<&str> {
+        let is_built_in = ["type", "guards", "stateValue"].iter().any(|key| self.get(key).is_some());
+        self.text("function").and(self.text("source")).filter(|_| !is_built_in)
+    }
     /// The members of an object.
     pub fn members(&self) -> &[(String, Self)] {
         match &self.value {
@@ -123,6 +159,14 @@ impl Json {
     pub fn as_str(&self) -> Option<&str> {
         match &self.value {
             Value::String(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// A string, or a number as it is written.
+    pub fn scalar(&self) -> Option<&str> {
+        match &self.value {
+            Value::String(text) | Value::Number(text) => Some(text),
             _ => None,
         }
     }

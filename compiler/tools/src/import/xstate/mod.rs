@@ -1,5 +1,10 @@
 //! XState's machine configs, of version 5 or 4, as JSON.
 
+mod actions;
+mod actors;
+mod context;
+mod delays;
+mod guards;
 mod json;
 mod reader;
 mod regions;
@@ -12,75 +17,135 @@ use json::{Json, Value};
 use self::reader::{Parent, Reader};
 use super::descriptor::{self, ANY, Index};
 use super::draft::{Draft, NodeId};
-use super::fault::{Fatal, error};
+use super::fault::{Fatal, error, quoted, too_large};
 use crate::diagnostic::closest;
+use crate::limits;
 use crate::model::StateKind;
 use crate::source::Span;
 
+/// What only a state can have here.
+const OWN_KEYS: [&str; 9] = ["on", "always", "after", "entry", "onEntry", "exit", "onExit", "invoke", "activities"];
+
 pub fn read(text: &str, draft: &mut Draft) -> Result<(), Fatal> {
     let root = json::parse(text)?;
-    let Some(states) = root.get("states").filter(|states| !states.members().is_empty()) else {
-        return Err(error(root.span, "an XState machine is an object with `states`, and this has none").into());
-    };
-    draft.name = root.text("id").or(root.text("key")).filter(|id| *id != "(machine)").map(str::to_owned);
-    draft.docs.extend(root.text("description").map(str::to_owned));
-    let mut reader = Reader {
-        draft,
-        configs: Vec::new(),
-        children: HashMap::new(),
-        ids: HashMap::from([(root.text("id").or(root.text("key")).unwrap_or("(machine)"), None)]),
-        wrapper: None,
-        is_version_4: is_version_4(&root),
-    };
-
-    // Only a state has rules, actions, regions and history, so a machine with any of its own becomes one.
-    let has_own = |key: &&str| root.get(key).is_some_and(|value| !value.is_empty());
-    let has_history = states.members().iter().any(|(_, state)| state.text("type") == Some("history"));
-    if has_history
-        || root.text("type") == Some("parallel")
-        || ["on", "always", "after", "entry", "onEntry", "exit", "onExit"].iter().any(has_own)
-    {
-        reader.wrapper = Some(reader.add(&root, None, "Root", states.span)?);
+    let has = |key: &&str| root.get(key).is_some_and(|value| !value.is_empty());
+    if root.get("states").is_none_or(|states| states.members().is_empty()) && !OWN_KEYS.iter().any(has) {
+        return Err(
+            error(root.span, "an XState machine is an object with `states` or `on`, and this has neither").into()
+        );
     }
-    reader.declare_children(&root, None)?;
-    reader.name_states();
-    let mut index = reader.declare_events();
-    reader.check_keys(&root, true);
-    let initial = root.get("initial").filter(|_| root.text("type") != Some("parallel"));
-    match (initial, reader.wrapper) {
-        (Some(initial), wrapper) => {
-            let entry = reader.initial(initial, None);
-            let holder = wrapper.filter(|&wrapper| entry.targets.iter().all(|&it| reader.draft.holds(wrapper, it)));
-            *reader.draft.initial_of(holder) = entry;
+    let (variables, opaque_context) = context::variables(&root);
+    let implementations = root.get("implementations").map(Json::members).unwrap_or_default().iter();
+    let implementations = implementations
+        .flat_map(|(kind, all)| all.members().iter().map(|(name, it)| ((kind.as_str(), name.as_str()), it)));
+    let stated = root.get("xstate").and_then(Json::scalar).and_then(|version| version.parse().ok());
+    let version = stated.or_else(|| version(&root));
+    variables.settle(draft, |draft, variables| {
+        draft.name = root.text("id").or(root.text("key")).filter(|id| *id != "(machine)").map(str::to_owned);
+        draft.docs.extend(root.text("description").map(str::to_owned));
+        if let Some(context) = opaque_context {
+            draft.untranslated(
+                context.span,
+                &format!("the context {}", quoted(&context.to_string())),
+                "the host keeps it",
+            );
         }
-        (None, _) if root.text("type") == Some("parallel") => {}
-        (None, _) => reader.draft.errors.push(error(states.span, "the machine has no `initial`")),
-    }
-    (0..reader.configs.len()).try_for_each(|node| reader.body(node, &mut index))?;
-    regions::reconcile(draft);
-    Ok(())
+        let mut reader = Reader {
+            draft,
+            variables,
+            configs: Vec::new(),
+            children: HashMap::new(),
+            ids: HashMap::from([(root.text("id").or(root.text("key")).unwrap_or("(machine)"), None)]),
+            wrapper: None,
+            version,
+            is_whole: stated.is_some(),
+            implementations: implementations.clone().collect(),
+            expanded: 0,
+            invokers: HashMap::new(),
+            named_delays: HashMap::new(),
+            node: 0,
+            events: Vec::new(),
+            holes: 0,
+        };
+        reader.machine(&root, OWN_KEYS.iter().any(has))?;
+        if reader.expanded > limits::SOURCE_BYTES {
+            return Err(too_large(root.span));
+        }
+        regions::reconcile(draft);
+        Ok(())
+    })
 }
 
 /// Version 4 re-enters a state that targets itself, and version 5 does not. Only their keys tell them apart.
-fn is_version_4(json: &Json) -> bool {
+fn version(json: &Json) -> Option<u8> {
     match &json.value {
-        Value::Array(items) => items.iter().any(is_version_4),
-        Value::Object(members) => members.iter().any(|(key, value)| match key.as_str() {
-            "cond" | "internal" | "predictableActionArguments" | "preserveActionOrder" | "onEntry" | "onExit" => true,
-            "states" | "on" => value.members().iter().any(|(_, value)| is_version_4(value)),
-            _ => is_version_4(value),
-        }),
-        _ => false,
+        Value::Array(items) => items.iter().filter_map(version).min(),
+        Value::Object(members) => (members.iter())
+            .filter_map(|(key, value)| match key.as_str() {
+                "cond"
+                | "internal"
+                | "predictableActionArguments"
+                | "preserveActionOrder"
+                | "onEntry"
+                | "onExit"
+                | "activities"
+                | "tsTypes"
+                | "schema" => Some(4),
+                "guard" | "reenter" | "types" | "input" | "output" | "params" => Some(5),
+                "context" | "meta" => None,
+                "states" | "on" => value.members().iter().filter_map(|(_, value)| version(value)).min(),
+                _ => version(value),
+            })
+            .min(),
+        _ => None,
     }
 }
 
 impl<'a> Reader<'a, '_> {
+    fn machine(&mut self, root: &'a Json, has_own: bool) -> Result<(), Fatal> {
+        let states = root.get("states").unwrap_or(root);
+        let is_parallel = root.text("type") == Some("parallel") || root.flag("parallel") == Some(true);
+        if let Some(order) = root.get("order").filter(|_| root.get("transitions").is_some()) {
+            let what = "all of a machine whose JSON is its definition, and not its config,";
+            self.draft.untranslated(order.span, what, "`always` and inline functions may be missing");
+        }
+        // Only a state has rules, actions, regions and history, so a machine with any of its own becomes one.
+        if has_own || is_parallel || states.members().iter().any(|(_, state)| state.text("type") == Some("history")) {
+            self.wrapper = Some(self.add(root, None, "Root", states.span)?);
+        }
+        let outputs = ["output", "onDone"].into_iter().filter(|key| *key == "output" || self.wrapper.is_none());
+        for (key, value) in outputs.filter_map(|key| Some((key, root.get(key).filter(|it| !it.is_empty())?))) {
+            let what = format!("the machine's own {}", quoted(&format!("{key}: {value}")));
+            self.draft.untranslated(value.span, &what, "that is up to the host, in a final state");
+        }
+        self.draft.note_on(None);
+        self.declare_children(root, None)?;
+        self.name_states();
+        let mut index = self.declare_events(root);
+        self.check_keys(root);
+        match root.get("initial").filter(|_| !is_parallel) {
+            Some(initial) => {
+                let entry = self.initial(initial, None);
+                let holder =
+                    self.wrapper.filter(|&wrapper| entry.targets.iter().all(|&it| self.draft.holds(wrapper, it)));
+                *self.draft.initial_of(holder) = entry;
+            }
+            None if !is_parallel && root.get("states").is_some_and(|states| states.members().len() > 1) => {
+                self.draft
+                    .guess(states.span, "the machine has no `initial`, so it starts in its first state".to_owned());
+                self.draft.note_on(None);
+            }
+            None => {}
+        }
+        (0..self.configs.len()).try_for_each(|node| self.body(node, &mut index))
+    }
     fn add(&mut self, config: &'a Json, id: Option<&str>, hint: &str, span: Span) -> Result<NodeId, Fatal> {
         let node = self.draft.add_node(id, hint, span)?;
         self.configs.push(config);
         let history = config.get("history").filter(|history| !matches!(history.value, Value::Bool(false)));
         self.draft.nodes[node].kind = match config.text("type").or(history.map(|_| "history")) {
             Some("parallel") => StateKind::Parallel,
+            None if config.flag("parallel") == Some(true) => StateKind::Parallel,
             Some("final") => StateKind::Final,
             Some("history") => StateKind::History { deep: config.text("history") == Some("deep") },
             None | Some("atomic" | "compound") => StateKind::Atomic,
@@ -135,14 +200,22 @@ impl<'a> Reader<'a, '_> {
     }
 
     /// `a.*` becomes an event of its own, for the names under `a` that the machine does not spell.
-    fn declare_events(&mut self) -> Index<usize> {
-        let mut raised = Vec::new();
-        for config in &self.configs {
-            for (name, _) in transitions::handlers(config).into_iter().filter(|(name, _)| !name.is_empty()) {
-                self.draft.events.add(name);
-            }
-            transitions::collect_raised(config, &mut raised);
+    fn declare_events(&mut self, root: &'a Json) -> Index<usize> {
+        let invocations = self.configs.iter().flat_map(|config| actors::invocations(config));
+        for source in invocations.filter_map(actors::source_name) {
+            *self.invokers.entry(source.to_owned()).or_default() += 1;
         }
+        let mut raised = Vec::new();
+        for node in 0..self.configs.len() {
+            for (name, _) in transitions::handlers(self.configs[node]) {
+                if !name.is_empty() && !name.starts_with(transitions::TIMER) && self.finished(name).is_none() {
+                    self.event_named(name);
+                }
+            }
+            self.answers(node);
+            actions::collect_raised(self.configs[node], &mut raised);
+        }
+        root.get("implementations").into_iter().for_each(|all| actions::collect_raised(all, &mut raised));
         raised.into_iter().for_each(|name| _ = self.draft.events.add(name));
         let spelt: HashSet<_> = self.draft.events.list.iter().map(String::as_str).collect();
         let events = self.draft.events.list.iter().enumerate();
@@ -151,10 +224,17 @@ impl<'a> Reader<'a, '_> {
             wire_names.retain(|wire_name| wire_name == name || !spelt.contains(wire_name.as_str()));
             self.draft.wire_names.insert(event, wire_names);
         }
-        Index::new(events.map(|(event, name)| (name.clone(), event)))
+        // An actor's answer goes by XState's own name for it.
+        let spelling = |(event, name): (usize, &String)| match self.draft.wire_names.get(&event) {
+            Some(wire_names) if !name.ends_with(".*") => {
+                (wire_names[usize::from(self.version == Some(4)) % wire_names.len()].clone(), event)
+            }
+            _ => (name.clone(), event),
+        };
+        Index::new(events.map(spelling))
     }
 
-    fn check_keys(&mut self, config: &Json, is_root: bool) {
+    fn check_keys(&mut self, config: &Json) {
         const KEYS: &[&str] = &[
             "id",
             "key",
@@ -175,21 +255,15 @@ impl<'a> Reader<'a, '_> {
             "meta",
             "tags",
             "types",
+            "context",
+            "invoke",
+            "output",
+            "data",
+            "xstate",
+            "order",
         ];
         for (key, value) in config.members().iter().filter(|(_, value)| !value.is_empty()) {
-            let help = match key.as_str() {
-                "context" | "output" | "data" => "remove it, import, and declare typed `data` fields in its place",
-                "invoke" | "activities" | "onError" => {
-                    "remove it, import, and `emit` an effect or `delegate` in its place"
-                }
-                "onDone" if is_root => "put its actions in the `entry` of the final states",
-
-                _ => {
-                    self.check_spelling(key, value, KEYS);
-                    continue;
-                }
-            };
-            self.draft.refuse(value.span, &format!("`{key}`"), help);
+            self.check_spelling(key, value, KEYS);
         }
     }
 
@@ -211,12 +285,8 @@ impl<'a> Reader<'a, '_> {
     }
 
     /// The state that `#id`, `#id.path`, `.child` or `sibling.path` names.
-    fn resolve(&mut self, target: &Json, own: Parent, beside: Parent) -> Parent {
-        let Some(text) = target.as_str() else {
-            self.draft.errors.push(error(target.span, "a target is a string"));
-            return None;
-        };
-        let found = if let Some(path) = text.strip_prefix('#') {
+    fn find(&self, text: &str, own: Parent, beside: Parent) -> Parent {
+        if let Some(path) = text.strip_prefix('#') {
             let inside = |(dot, _)| self.descend(*self.ids.get(&path[..dot])?, &path[dot + 1..]);
             let whole = self.ids.get(path).and_then(|place| place.or(self.wrapper));
             whole.or_else(|| path.match_indices('.').find_map(inside))
@@ -224,7 +294,15 @@ impl<'a> Reader<'a, '_> {
             self.descend(own, path)
         } else {
             self.descend(beside, text)
+        }
+    }
+
+    fn resolve(&mut self, target: &Json, own: Parent, beside: Parent) -> Parent {
+        let Some(text) = target.as_str() else {
+            self.draft.errors.push(error(target.span, "a target is a string"));
+            return None;
         };
+        let found = self.find(text, own, beside);
         if found.is_none() {
             self.draft.unknown_state(text, target.span);
         }

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use crate::import::draft::{Draft, Guard, NodeId, Transition, Trigger};
+use crate::import::code::Expr;
+use crate::import::draft::{Draft, NodeId, Transition, Trigger};
+use crate::import::fault::quoted;
 use crate::model::StateKind;
 
 pub fn reconcile(draft: &mut Draft) {
@@ -32,19 +34,16 @@ fn leave_parallel(draft: &mut Draft, source: NodeId, index: usize) {
     let has_timers = state.transitions.iter().flat_map(|it| &it.triggers).any(|it| matches!(it, Trigger::After(_)));
     let is_region = state.parent.is_some_and(|parent| is_parallel(draft, parent));
     if has_timers || is_region || !state.enter.is_empty() || !state.exit.is_empty() {
-        let what =
-            format!("a transition that restarts the regions of `{}` without leaving it", state.hint.escape_debug());
-        draft.refuse(
-            *span,
-            &what,
-            "write it inside the region that it changes, or wrap the parallel state in a plain one",
-        );
+        let what = format!("a transition that restarts the regions of {} without leaving it", quoted(&state.hint));
+        draft.untranslated(*span, &what, "it leaves that state and enters it again");
+        let notes = draft.take_notes();
+        draft.nodes[source].transitions[index].docs.extend(notes);
     }
     draft.nodes[source].transitions[index].internal = false;
 }
 
 /// A state inside a region that handles an event: the condition under which it does, and whether it moves.
-type Handler = (Guard, bool);
+type Handler = (Expr, bool);
 
 /// XState offers an event to a parent only if no region has taken it. SCXML takes both transitions unless both move,
 /// so in the other cases the parent's gets a guard.
@@ -53,7 +52,7 @@ fn yield_to_regions(draft: &mut Draft) {
     for (node, state) in draft.nodes.iter().enumerate() {
         let above: Vec<_> = draft.ancestors(node).skip_while(|&ancestor| !is_parallel(draft, ancestor)).collect();
         for transition in state.transitions.iter().filter(|_| !above.is_empty()) {
-            let handler = (both(Guard::In(node), transition.guard.clone()), !transition.targets.is_empty());
+            let handler = (Expr::In(node).and(transition.guard.clone()), !transition.targets.is_empty());
             for &trigger in transition.triggers.iter().filter(|trigger| matches!(trigger, Trigger::Event(_))) {
                 above
                     .iter()
@@ -66,20 +65,16 @@ fn yield_to_regions(draft: &mut Draft) {
             for trigger in std::mem::take(&mut transition.triggers) {
                 let rivals = handlers.get(&(node, trigger)).into_iter().flatten();
                 let rivals = rivals.filter(|(_, moves)| !moves || transition.targets.is_empty());
-                let mut conditions: Vec<_> = rivals.map(|(takes_it, _)| Guard::Not(takes_it.clone().into())).collect();
+                let mut conditions: Vec<_> = rivals.map(|(takes_it, _)| takes_it.clone().negated()).collect();
                 conditions.dedup();
                 if conditions.is_empty() {
                     transition.triggers.push(trigger);
                 } else {
-                    let guard = Some(both(Guard::All(conditions), transition.guard.clone()));
+                    let guard = Some(Expr::All(conditions).and(transition.guard.clone()));
                     state.transitions.push(Transition { triggers: vec![trigger], guard, ..transition.clone() });
                 }
             }
             state.transitions.extend(Some(transition).filter(|transition| !transition.triggers.is_empty()));
         }
     }
-}
-
-fn both(first: Guard, second: Option<Guard>) -> Guard {
-    second.into_iter().fold(first, |first, second| Guard::All(vec![first, second]))
 }

@@ -1,14 +1,17 @@
-//! Transitions, guards and actions.
+//! What a state holds besides states: its transitions, and what it does on entry and exit.
 
 use std::collections::HashSet;
-use std::time::Duration;
 
 use super::json::{Json, Value};
 use super::reader::{Parent, Reader};
 use crate::import::descriptor::{self, ANY, Index};
-use crate::import::draft::{Action, Guard, Initial, NodeId, Transition, Trigger};
-use crate::import::fault::{Fatal, error};
+use crate::import::draft::{Initial, NodeId, Transition, Trigger};
+use crate::import::fault::{Fatal, error, quoted};
+use crate::import::script::Scope;
 use crate::model::StateKind;
+
+/// How both versions start the name of a timer's event, in a machine's definition.
+pub const TIMER: &str = "xstate.after";
 
 /// The descriptors of `on`, each with its transitions. Version 4 also writes them as a list.
 pub fn handlers(config: &Json) -> Vec<(&str, &Json)> {
@@ -19,38 +22,33 @@ pub fn handlers(config: &Json) -> Vec<(&str, &Json)> {
     }
 }
 
-/// The event that an action raises.
-fn raised(action: &Json) -> Option<&str> {
-    (action.text("type")? == "xstate.raise").then_some(())?;
-    let holder = action.get("params").unwrap_or(action);
-    let event = holder.get("event").filter(|event| holder.get("delay").is_none() && event.members().len() <= 1)?;
-    event.as_str().or(event.text("type"))
-}
-
-/// Finds the events that a state's own actions raise.
-pub fn collect_raised<'a>(json: &'a Json, names: &mut Vec<&'a str>) {
-    names.extend(raised(json));
-    if let Value::Array(items) = &json.value {
-        items.iter().for_each(|item| collect_raised(item, names));
-    }
-    json.members().iter().filter(|(key, _)| key != "states").for_each(|(_, value)| collect_raised(value, names));
-}
-
-impl Reader<'_, '_> {
+impl<'a> Reader<'a, '_> {
     pub(super) fn body(&mut self, node: NodeId, index: &mut Index<usize>) -> Result<(), Fatal> {
         let config = self.configs[node];
+        self.node = node;
         if Some(node) != self.wrapper {
-            self.check_keys(config, false);
+            self.check_keys(config);
             let kind = self.draft.nodes[node].kind;
             let parent = self.parent(node);
             self.draft.nodes[node].initial = match (kind, config.get("initial"), config.get("target")) {
                 (StateKind::Compound, Some(initial), _) => self.initial(initial, Some(node)),
                 (StateKind::History { .. }, _, Some(target)) => self.initial(target, parent),
+                (StateKind::Compound, None, _) if self.draft.substates(node).nth(1).is_some() => {
+                    let message = format!(
+                        "{} has no `initial`, so it starts in its first state",
+                        quoted(&self.draft.nodes[node].hint)
+                    );
+                    self.draft.guess(config.span, message);
+                    self.draft.note_on(Some(node));
+                    Initial::default()
+                }
                 _ => Initial::default(),
             };
         }
-        self.draft.nodes[node].enter = self.actions(config.get("entry").or(config.get("onEntry")));
-        self.draft.nodes[node].exit = self.actions(config.get("exit").or(config.get("onExit")));
+        self.entry_and_exit(node);
+        for (event, list) in self.answers(node) {
+            self.transitions(node, &[Trigger::Event(event)], list);
+        }
 
         if let Some(on) = config.get("on").filter(|on| !matches!(on.value, Value::Object(_) | Value::Array(_))) {
             self.draft.errors.push(error(on.span, "`on` is an object, with a key for each event"));
@@ -66,7 +64,10 @@ impl Reader<'_, '_> {
                 _ if is_pattern(name) => {
                     index.matching(descriptor::stem(name), list.span)?.into_iter().map(Trigger::Event).collect()
                 }
-                _ => vec![Trigger::Event(self.draft.events.add(name))],
+                _ if name.starts_with(TIMER) => {
+                    vec![Trigger::After(self.own_delay(list.items().first().unwrap_or(list)))]
+                }
+                _ => vec![self.finished(name).map_or_else(|| Trigger::Event(self.event_named(name)), Trigger::Done)],
             };
             triggers.retain(|trigger| !taken.contains(trigger));
             self.transitions(node, &triggers, list);
@@ -79,31 +80,79 @@ impl Reader<'_, '_> {
             }
         }
         for (key, trigger) in [("always", Trigger::Auto), ("onDone", Trigger::Done(node))] {
-            config.get(key).into_iter().for_each(|list| self.transitions(node, &[trigger], list));
-        }
-        if let Some(after) = config.get("after").filter(|after| !after.is_empty() && after.members().is_empty()) {
-            self.draft.refuse(after.span, "this form of `after`", "write an object, with a key for each delay");
-        }
-        for (delay, list) in config.get("after").map(Json::members).unwrap_or_default() {
-            match delay.parse() {
-                Ok(millis) => self.transitions(node, &[Trigger::After(Duration::from_millis(millis))], list),
-                Err(_) => self.draft.refuse(list.span, "a named delay", "write its milliseconds in its place"),
+            let can_fire = key == "always" || self.draft.substates(node).next().is_some();
+            match config.get(key).filter(|list| !list.is_empty()) {
+                Some(list) if can_fire => self.transitions(node, &[trigger], list),
+                Some(list) => {
+                    self.draft.untranslated(list.span, "`onDone` on a state without states", "it is left out")
+                }
+                None => {}
             }
         }
+        match config.get("after").map(|after| (after, &after.value)) {
+            Some((_, Value::Object(members))) => members.iter().for_each(|(delay, list)| {
+                let delay = self.delay(delay, list.span);
+                self.transitions(node, &[Trigger::After(delay)], list);
+            }),
+            Some((_, Value::Array(items))) => items.iter().for_each(|item| {
+                let delay = self.own_delay(item);
+                self.transitions(node, &[Trigger::After(delay)], item);
+            }),
+            Some((after, _)) => {
+                self.draft.errors.push(error(after.span, "`after` is an object, with a key for each delay"))
+            }
+            None => {}
+        }
+        self.draft.note_on(Some(node));
         Ok(())
     }
 
+    fn entry_and_exit(&mut self, node: NodeId) {
+        let config = self.configs[node];
+        let mut enter = self.actions(config.get("entry").or(config.get("onEntry")));
+        enter.extend(self.invoke(node));
+        if let Some(output) = config.get("output").or(config.get("data")).filter(|_| Some(node) != self.wrapper) {
+            let name = format!("{} output", self.draft.nodes[node].hint);
+            let effect =
+                self.translate(Scope::default(), output.span, |it| it.host_effect(&name, &format!("output: {output}")));
+            enter.extend(self.draft.noted([effect]));
+        }
+        self.draft.nodes[node].enter = enter;
+        self.draft.nodes[node].exit = self.actions(config.get("exit").or(config.get("onExit")));
+        self.activities(node);
+    }
+
+    /// The state whose completion an event's name spells out.
+    pub(super) fn finished(&self, name: &str) -> Option<NodeId> {
+        let id = name.trim_start_matches("xstate.").strip_prefix("done.state.")?;
+        self.find(&format!("#{id}"), None, None).filter(|&node| self.draft.substates(node).next().is_some())
+    }
+
     /// An `initial`, or the `target` of a history state, among the children of `place`.
-    pub(super) fn initial(&mut self, json: &Json, place: Parent) -> Initial {
+    pub(super) fn initial(&mut self, json: &'a Json, place: Parent) -> Initial {
         let targets = json.get("target").unwrap_or(json).items().iter();
         let targets = targets.filter_map(|target| self.resolve(target, place, place)).collect();
         Initial { targets, actions: self.actions(json.get("actions")) }
     }
 
-    fn transitions(&mut self, source: NodeId, triggers: &[Trigger], list: &Json) {
-        const KEYS: &[&str] =
-            &["target", "guard", "cond", "in", "actions", "reenter", "internal", "description", "meta", "event", "id"];
-        for config in list.items() {
+    fn transitions(&mut self, source: NodeId, triggers: &[Trigger], list: &'a Json) {
+        const KEYS: &[&str] = &[
+            "target",
+            "guard",
+            "cond",
+            "in",
+            "actions",
+            "reenter",
+            "internal",
+            "description",
+            "meta",
+            "event",
+            "id",
+            "delay",
+            "source",
+        ];
+        self.events = Trigger::events(triggers);
+        for (position, config) in list.items().iter().enumerate() {
             for (key, value) in config.members() {
                 self.check_spelling(key, value, KEYS);
             }
@@ -118,25 +167,34 @@ impl Reader<'_, '_> {
             let mut transition = Transition { span: config.span, targets: targets.collect(), ..Transition::default() };
             transition.triggers = triggers.to_vec();
             transition.docs.extend(config.text("description").map(str::to_owned));
-            transition.actions = self.actions(config.get("actions"));
-            let guard = config.get("guard").or(config.get("cond")).and_then(|guard| self.guard(guard));
-            let within = config.get("in").and_then(|state| self.resolve(state, None, None)).map(Guard::In);
-            transition.guard = guard.into_iter().chain(within).reduce(|a, b| Guard::All(vec![a, b]));
-
+            transition.guard = self.guards(config);
+            // Nobody writes a transition that can never be tried.
+            if transition.guard.is_none() && position + 1 < list.items().len() && !self.is_whole {
+                transition.guard = Some(self.inline_guard(&Json { span: config.span, value: Value::Null }));
+            }
             let names_a_child = named.iter().any(|target| target.as_str().is_some_and(|it| it.starts_with('.')));
             let stays_inside = config.flag("internal").or(config.flag("reenter").map(|reenter| !reenter));
-            if stays_inside.unwrap_or(!self.is_version_4 || names_a_child) {
-                self.keep_inside(source, &mut transition);
+            if stays_inside.unwrap_or(self.version != Some(4) || names_a_child)
+                && self.keep_inside(source, &mut transition)
+                && (self.version, stays_inside, names_a_child) == (None, None, false)
+                && ["entry", "exit", "after", "invoke"].iter().any(|key| self.configs[source].get(key).is_some())
+            {
+                let message =
+                    "this is read as XState 5, which does not leave the state; version 4 would enter it again";
+                self.draft.guess(config.span, message.to_owned());
             }
+            transition.docs.extend(self.draft.take_notes());
+            transition.actions = self.actions(config.get("actions"));
             self.draft.nodes[source].transitions.push(transition);
         }
+        self.events.clear();
     }
 
-    /// A transition to its own source, or into it, does not leave the source.
-    fn keep_inside(&mut self, source: NodeId, transition: &mut Transition) {
+    /// A transition to its own source, or into it, does not leave the source. Says whether this is one.
+    fn keep_inside(&mut self, source: NodeId, transition: &mut Transition) -> bool {
         let targets = &mut transition.targets;
         if targets.is_empty() || !targets.iter().all(|&target| target == source || self.draft.holds(source, target)) {
-            return;
+            return false;
         }
         let state = &self.draft.nodes[source];
         match state.kind {
@@ -150,36 +208,6 @@ impl Reader<'_, '_> {
             StateKind::Parallel => transition.internal = true,
             _ => targets.clear(),
         }
-    }
-
-    fn guard(&mut self, json: &Json) -> Option<Guard> {
-        let name = self.name_of(json, "guard")?;
-        Some(Guard::Host(self.draft.guards.add(name)))
-    }
-
-    fn actions(&mut self, list: Option<&Json>) -> Vec<Action> {
-        let actions = list.map(Json::items).unwrap_or_default().iter().filter_map(|action| match raised(action) {
-            Some(event) => Some(Action::Raise(self.draft.events.add(event))),
-            None => self.name_of(action, "action").map(|name| Action::Emit(self.draft.effects.add(name))),
-        });
-        actions.collect()
-    }
-
-    /// The name of a guard or an action that the host can implement.
-    fn name_of<'j>(&mut self, json: &'j Json, kind: &str) -> Option<&'j str> {
-        let has_params = json.members().iter().any(|(key, value)| key != "type" && !value.is_empty());
-        let (what, help) = match json.as_str().or(json.text("type")) {
-            None => (format!("an inline {kind}"), "give it a name, and the host implements it"),
-            Some(name) if name.starts_with("xstate.") => {
-                (format!("the built-in `{}`", name.escape_debug()), "remove it, import, and write it as a rule's block")
-            }
-            Some(name) if has_params => (
-                format!("the {kind} `{}` with `params`", name.escape_debug()),
-                "remove them, import, and declare typed parameters in their place",
-            ),
-            name => return name,
-        };
-        self.draft.refuse(json.span, &what, help);
-        None
+        true
     }
 }
