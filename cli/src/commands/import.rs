@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
+use fromset_compiler::diagnostic::{Diagnostic, printable};
 use fromset_compiler::import::{self, Format, Imported, Options};
+use fromset_compiler::source::Source;
 
 use crate::{Error, Exit, input, output};
 
@@ -77,12 +79,27 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     });
     match import::import(&source, format, Options { name: args.machine.as_deref(), slash, is_strict: args.strict }) {
         Ok(Imported { text, warnings }) => {
-            output::show(&warnings, &source);
+            show(&warnings, &source);
             output::write_or_print(args.output.as_deref(), &text).map(|()| Exit::Success)
         }
         Err(errors) => {
-            output::show(&errors, &source);
+            show(&errors, &source);
             Ok(Exit::Findings)
         }
+    }
+}
+
+/// A snippet takes time for its whole line, and a model that a program wrote may be one line.
+fn show(findings: &[Diagnostic], source: &Source) {
+    const LONGEST_LINE: usize = 10_000;
+    if source.text().lines().all(|line| line.len() <= LONGEST_LINE) {
+        return output::show(findings, source);
+    }
+    for Diagnostic { level, code, message, span, notes, .. } in findings {
+        let (line, column) = source.line_and_column(span.start);
+        let notes: String = notes.iter().map(|(title, text)| format!("  = {title}: {text}\n")).collect();
+        let text =
+            format!("{}[{}]: {message}\n --> {}:{line}:{column}\n{notes}", level.name(), code.name(), source.name);
+        output::say(printable(&text));
     }
 }

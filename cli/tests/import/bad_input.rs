@@ -38,6 +38,13 @@ fn a_models_text_stays_a_comment() {
 }
 
 #[test]
+fn a_warning_in_a_very_long_line_has_its_place_and_no_snippet() {
+    let model = format!("{{\"meta\":\"{}\",\"entry\":[null]}}", "x".repeat(20_000));
+    let stderr = fromset().pipe(model, ["import", "-"]).stderr;
+    assert!(stderr.ends_with("so it is an effect\n --> <stdin>:1:20021\n\n"), "{stderr}");
+}
+
+#[test]
 fn warnings_past_the_limit_are_only_comments() {
     let arrows: String = (0..1100).map(|n| format!("A --> A: e{n} / f{n} / g{n}\n")).collect();
     let source = Source::new("many.mmd", format!("stateDiagram\n[*] --> A\n{arrows}"));

@@ -44,6 +44,15 @@ fn dots_and_diamonds_are_starts_ends_and_choices() {
 }
 
 #[test]
+fn a_state_without_an_outline_or_with_the_default_label_is_no_mark() {
+    for look in ["shape=plaintext", r#"label="\N""#] {
+        let fsm = import(&format!("digraph {{ node [{look}]; new -> old; old -> gone [label=x] }}"));
+        assert_has(&fsm, &["initial state New"]);
+    }
+    assert_has(&import_quietly("digraph { start [shape=none]; start -> a }"), &["initial state A"]);
+}
+
+#[test]
 fn a_cluster_that_an_edge_ends_at_is_a_state() {
     let model = "digraph { s, t [shape=point]; s -> off\nsubgraph cluster_on { label=On; t -> low; low -> high [label=up] }\n\
         off -> high [label=start, lhead=cluster_on]; low -> off [label=stop, ltail=cluster_on] }";

@@ -172,6 +172,8 @@ fn what_scxml_cannot_express_is_named() {
     let ran = fromset().pipe(machine("on E from A stay if n.wrapping_add(1) > 0;"), ["export", "-"]);
     assert_eq!(ran.stdout, "");
     assert!(ran.failure(1).contains("SCXML cannot express `wrapping_add` on `u64`"));
+    let twice = fromset().pipe(machine("event F; on E | F from A stay if n & 1 | 2 > 0;"), ["export", "-"]).failure(1);
+    assert_eq!(twice.matches("error[").count(), 2, "{twice}");
     let ran = fromset().pipe(machine("on E from A retry if n > 0;"), ["export", "-"]);
     assert!(ran.code == 0 && ran.stderr.contains("cannot hold an event") && ran.stderr.contains(":2:1"), "{ran:?}");
 }

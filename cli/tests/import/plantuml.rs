@@ -63,13 +63,26 @@ fn named_starts_ends_points_and_bars() {
 }
 
 #[test]
+fn a_block_in_markdown_needs_no_first_line() {
+    walk(
+        &import_quietly("Words.\n\n```plantuml\n[*] -> A\nstate B#pink { ' none\n}\nA -> B : go\n```\n"),
+        &[],
+        &[("go", "B")],
+    );
+}
+
+#[test]
 fn other_diagrams_and_the_preprocessor_are_named() {
     let sequence = diagram("Alice -> Bob : hello");
     assert!(refusal(&sequence).contains("no state diagram"));
     walk(&import_quietly(&(sequence + &diagram("[*] --> A\nA --> B : go"))), &[], &[("go", "B")]);
     left_to_the_host(&diagram("[*] --> A\n!include more.puml"), 3, "`!include more.puml`");
     import_warned(&diagram("[*] --> A\nA -- B : go"), &[(3, "without a head")]);
-    for (line, cause) in [("if (a) then (yes)", "no statement"), ("note left of A", "never closed")] {
+    for (line, cause) in [
+        ("if (a) then (yes)", "no statement"),
+        ("note left of A", "never closed"),
+        ("state A[H] {", "can hold no states"),
+    ] {
         let error = refusal(&diagram(&format!("[*] --> A\n{line}")));
         assert!(error.contains(cause) && error.contains("<stdin>:3:"), "{error}");
     }

@@ -147,6 +147,7 @@ fn what_cannot_be_translated_is_left_to_the_host_with_its_text() {
         (r#"<transition event="t" cond="In('a') &amp;&amp; !xs[0]"/>"#, "`xs[0]`", "if in(A) && !xs0();"),
         (r#"<transition event="t" cond="x ~= 1"/>"#, "`x ~= 1`", "// x ~= 1\n    guard "),
         (r#"<transition event="error.execution"/>"#, "processor", "on ErrorExecution"),
+        ("<remark>Soon.</remark>", "`<remark>", "passed over"),
         (r#"<final id="f"><donedata/></final>"#, "`<donedata", "emit Donedata;"),
         (r#"<i:include xmlns:i="http://www.w3.org/2001/XInclude" href="b.xml"/>"#, "include", "is missing"),
     ] {
@@ -158,6 +159,7 @@ fn what_cannot_be_translated_is_left_to_the_host_with_its_text() {
 fn what_is_malformed_is_named_with_its_line() {
     for (element, cause) in [
         ("<onexit><if/></onexit>", "needs a `cond`"),
+        ("<transtion/>", "did you mean `transition`?"),
         ("<onexit><else/></onexit>", "no `<else>` in `<onexit>`"),
         (r#"<transition event="t" cond="In('z')"/>"#, "no state `z`"),
         (r#"<transition event="t" target="aa"/>"#, "did you mean `a`?"),

@@ -73,6 +73,12 @@ fn a_number_without_a_first_value_starts_at_zero() {
 }
 
 #[test]
+fn late_binding_has_a_warning() {
+    let model = r#"<scxml binding="late"><state id="a"><datamodel><data id="n" expr="1"/></datamodel></state></scxml>"#;
+    assert_has(&import_warned(model, &[(1, "late binding")]), &["data n: i64 = 1;"]);
+}
+
+#[test]
 fn what_is_read_of_an_event_is_its_payload() {
     let fsm = import(MODELS[5].1);
     let coin = json!({ "event": "coin", "at": 0, "data": { "centsPaid": 100 } });

@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::code::{Action, Argument, Calls, Expr, Field, Params};
-use super::fault::{Fatal, error, too_deep};
-use crate::diagnostic::{Code, Diagnostic, Report, closest};
+use super::fault::{Fatal, too_deep};
+use crate::diagnostic::{Code, Diagnostic, Report};
 use crate::limits;
 use crate::model::StateKind;
 use crate::source::Span;
@@ -34,7 +34,7 @@ pub struct Draft {
     /// The warnings that belong to no state and no rule, as comments.
     pub notes: Vec<String>,
     /// The comments that have no place yet.
-    pending: Vec<String>,
+    pub pending: Vec<String>,
 }
 
 pub struct Node {
@@ -243,76 +243,6 @@ impl Draft {
     pub fn emit(&mut self, name: &str, arguments: Vec<Argument>, original: Option<&str>) -> Action {
         let (effect, values) = self.effects.call(name, arguments, original);
         Action::Emit(effect, values)
-    }
-
-    /// Says how something was read that could mean something else.
-    pub fn guess(&mut self, span: Span, message: String) {
-        let warning = Diagnostic::warning(Code::Import, &message).at(span);
-        // Many more than are shown would only take memory.
-        if self.warnings.len() < 8 * limits::DIAGNOSTICS && self.warnings.last() != Some(&warning) {
-            self.warnings.push(warning);
-        }
-        self.pending.push(format!("warning: {message}"));
-    }
-
-    /// Says what has no translation, and what stands in its place.
-    pub fn untranslated(&mut self, span: Span, what: &str, outcome: &str) {
-        let refusal = format!("{what} cannot be carried over");
-        self.guess(span, format!("{refusal}, so {outcome}"));
-        if self.refusals.len() < limits::DIAGNOSTICS {
-            self.refusals.push(error(span, refusal).help(format!("without --strict, {outcome}")));
-        }
-    }
-
-    pub fn second_model(&mut self, span: Span) {
-        self.untranslated(span, "a second diagram in the file", "only the first is imported");
-    }
-
-    /// The comments for the warnings since the last call.
-    pub fn take_notes(&mut self) -> Vec<String> {
-        std::mem::take(&mut self.pending)
-    }
-
-    /// Those comments, and then the actions that they are about.
-    pub fn noted(&mut self, actions: impl IntoIterator<Item = Action>) -> Vec<Action> {
-        self.take_notes().into_iter().map(Action::Comment).chain(actions).collect()
-    }
-
-    /// Puts those comments on a state, or on the machine.
-    pub fn note_on(&mut self, node: Option<NodeId>) {
-        node.map_or(&mut self.notes, |node| &mut self.nodes[node].notes).append(&mut self.pending);
-    }
-
-    /// A model tries the transitions of one timer in turn. Here each rule has its own, so one that stays stops none.
-    pub fn warn_of_shared_timers(&mut self) {
-        self.note_on(None);
-        for node in 0..self.nodes.len() {
-            let mut staying = HashSet::<&Trigger>::new();
-            let mut spans = Vec::new();
-            for transition in &self.nodes[node].transitions {
-                let acts = !transition.targets.is_empty() || !transition.actions.is_empty();
-                for trigger in
-                    transition.triggers.iter().filter(|it| matches!(it, Trigger::After(_) | Trigger::Every(_)))
-                {
-                    spans.extend((acts && staying.contains(trigger)).then_some(transition.span));
-                    staying.extend((transition.targets.is_empty() || transition.internal).then_some(trigger));
-                }
-            }
-            for span in spans {
-                self.untranslated(span, "a second choice for one timer", "it also fires after a first that stays");
-            }
-            self.note_on(Some(node));
-        }
-    }
-
-    pub fn unknown_state(&mut self, id: &str, span: Span) {
-        let mut unknown = error(span, format!("there is no state `{}`", id.escape_debug()));
-        if self.errors.len() < limits::SYNTAX_ERRORS
-            && let Some(meant) = closest(id, self.nodes.iter().filter_map(|node| node.id.as_deref()))
-        {
-            unknown = unknown.help(format!("did you mean `{meant}`?"));
-        }
-        self.errors.push(unknown);
     }
 
     /// Where the model is silent, a parent starts in its first child, and a history state where its parent does.

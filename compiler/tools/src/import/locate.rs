@@ -59,7 +59,9 @@ impl Format {
 
     /// Whether the text holds a state machine of this format, as against another diagram or other data.
     fn is_in(self, text: &str) -> bool {
-        text.lines().any(|line| self.opens(line))
+        // In Markdown, PlantUML needs no first line.
+        let is_headless = self == Self::PlantUml && text.contains("[*] -") && !Self::Mermaid.is_in(text);
+        (is_headless || text.lines().any(|line| self.opens(line)))
             && match self {
                 Self::Scxml => text.contains("scxml"),
                 Self::PlantUml => draws_states(text),

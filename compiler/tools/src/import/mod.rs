@@ -8,6 +8,7 @@ mod drawing;
 mod fault;
 mod findings;
 mod locate;
+mod remarks;
 mod script;
 mod scxml;
 mod uml;

@@ -61,7 +61,7 @@ pub fn export(machine: &Machine) -> (String, Report) {
         ("initial", &initial),
     ];
     writer.element("scxml", &attributes, |writer| writer.out += &body);
-    writer.report.sort_by_key(|diagnostic| diagnostic.span);
+    writer.report.sort_by(|a, b| (a.span, &a.message).cmp(&(b.span, &b.message)));
     writer.report.dedup();
     (writer.out, writer.report)
 }

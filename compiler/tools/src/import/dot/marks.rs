@@ -37,7 +37,12 @@ impl Graph {
             let is_blank = look.label.as_deref().unwrap_or(id).trim().is_empty();
             let has_no_outline = matches!(shape, "none" | "plaintext" | "plain");
             let is_unseen = look.is_invisible || shape == "point" || (is_blank && has_no_outline);
-            let is_mark = is_unseen || id.starts_with("__start") || ((is_blank || has_no_outline) && !has_input[node]);
+            // Some graphs draw every state without an outline.
+            let name = look.label.as_deref().unwrap_or(id).trim().to_lowercase();
+            let is_word = !is_left[node] || ["start", "init", "initial", "begin", "entry"].contains(&name.as_str());
+            let is_mark = is_unseen
+                || id.starts_with("__start")
+                || ((is_blank || (has_no_outline && is_word)) && !has_input[node]);
             match (is_entered[node], is_left[node]) {
                 (false, is_left) if is_mark || (shape == "note" && !is_left) => Role::Start,
                 (true, false) if is_unseen => Role::End,

@@ -268,7 +268,11 @@ impl Parser<'_> {
                 if !self.eat("=")? {
                     return Err(self.expected("`=`"));
                 }
-                attributes.push((key, self.value()?.drawn()));
+                // Graphviz writes out the default label, which is the node's id.
+                match self.value()? {
+                    Token::Quoted(text) if text == "\\N" => {}
+                    value => attributes.push((key, value.drawn())),
+                }
                 let _ = self.eat(",")? || self.eat(";")?;
             }
         }

@@ -9,6 +9,7 @@ mod starts;
 mod style;
 mod text;
 
+use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 
 pub use label::describe;
@@ -76,11 +77,11 @@ fn settle_ends(draft: &mut Draft, sketch: &mut Sketch) -> Result<(), Fatal> {
             finals.insert(from);
             continue;
         }
-        if !ends.contains_key(&arrow.scope) {
+        if let Entry::Vacant(free) = ends.entry(arrow.scope) {
             let hint = format!("{} end", arrow.scope.map_or("", |scope| &draft.nodes[scope].hint));
             let end = draft.add_inside(arrow.scope, hint.trim(), arrow.span)?;
             draft.nodes[end].kind = StateKind::Final;
-            ends.insert(arrow.scope, end);
+            free.insert(end);
         }
         arrow.to = ends.get(&arrow.scope).copied();
     }

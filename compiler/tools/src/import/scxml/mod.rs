@@ -18,7 +18,7 @@ use super::code::Expr;
 use super::descriptor::{self, Index};
 use super::draft::{Draft, Initial, NodeId, Transition, Trigger};
 use super::fault::{Fatal, error, quoted};
-use crate::diagnostic::closest;
+
 use crate::emit::scxml::TYPES_NAMESPACE;
 use crate::model::StateKind;
 
@@ -123,7 +123,17 @@ impl<'a> Reader<'a, '_> {
         for child in children(element) {
             match (child.tag_name().name(), node) {
                 _ if self.timer_parts.contains(&child.id()) => {}
+                (tag, _) if !xml::TAGS.contains(&tag) => {
+                    self.draft.check_spelling(span(child), "element", tag, &xml::TAGS);
+                    self.draft.untranslated(span(child), &quoted(xml::markup(child)), "it is passed over");
+                    self.draft.note_on(node);
+                }
                 _ if !xml::may_hold(element, child) => self.misplaced(child),
+                ("datamodel", Some(_)) if element.document().root_element().attribute("binding") == Some("late") => {
+                    let message = "this data is read as having its first values from the start, despite late binding";
+                    self.draft.guess(span(child), message.to_owned());
+                    self.draft.note_on(node);
+                }
                 ("script", _) => scripts.extend(self.action(child)),
                 ("invoke" | "donedata", _) => last.extend(self.action(child)),
                 ("initial", _) => children(child).for_each(|transition| self.default_transition(transition, node)),
@@ -155,7 +165,7 @@ impl<'a> Reader<'a, '_> {
             "a default transition can have no `event` and no `cond`"
         } else if !element.has_attribute("target") {
             "a default transition needs a `target`"
-        } else if !self.draft.initial_of(node).targets.is_empty() {
+        } else if ![&[][..], &entry.targets].contains(&self.draft.initial_of(node).targets.as_slice()) {
             "the state has a default already"
         } else if node.is_some_and(|node| self.draft.nodes[node].kind == StateKind::Atomic) {
             "a state without children has no initial state"
@@ -199,16 +209,14 @@ impl<'a> Reader<'a, '_> {
         Ok(())
     }
 
-    /// A misspelt attribute would silently change the machine. Other unknown ones are editors' notes.
     fn check_attributes(&mut self, element: Element<'a, 'a>, known: &[&str]) {
         for attribute in element.attributes().filter(|it| it.namespace().is_none() && !known.contains(&it.name())) {
             let (name, span) = (attribute.name(), attribute_span(element, attribute.name()));
             if matches!(name, "src" | "targetexpr" | "final") {
                 let what = format!("`{name}` with {}, which SCXML 1.0 does not have here,", quoted(attribute.value()));
                 self.draft.untranslated(span, &what, "it is passed over");
-            } else if let Some(meant) = closest(name, known.iter().copied()) {
-                let unknown = error(span, format!("SCXML has no attribute `{name}` here"));
-                self.draft.errors.push(unknown.help(format!("did you mean `{meant}`?")));
+            } else {
+                self.draft.check_spelling(span, "attribute", name, known);
             }
         }
     }

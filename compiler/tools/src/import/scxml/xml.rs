@@ -90,9 +90,39 @@ fn tag(markup: &str) -> (usize, usize) {
     (end.map_or(markup.len(), |end| end + 1), values)
 }
 
-/// A document that forgot its namespace is read as if it had it.
+pub const TAGS: [&str; 26] = [
+    "scxml",
+    "state",
+    "parallel",
+    "final",
+    "history",
+    "initial",
+    "transition",
+    "onentry",
+    "onexit",
+    "raise",
+    "if",
+    "elseif",
+    "else",
+    "foreach",
+    "log",
+    "datamodel",
+    "data",
+    "assign",
+    "donedata",
+    "content",
+    "param",
+    "script",
+    "send",
+    "cancel",
+    "invoke",
+    "finalize",
+];
+
+/// A document that forgot its namespace, or has a draft's in capitals, is read as if it had the right one.
 pub fn is_scxml(element: Element<'_, '_>) -> bool {
-    element.is_element() && matches!(element.tag_name().namespace(), None | Some("" | NAMESPACE))
+    let is_ours = |namespace: &str| namespace.is_empty() || namespace.eq_ignore_ascii_case(NAMESPACE);
+    element.is_element() && element.tag_name().namespace().is_none_or(is_ours)
 }
 
 /// Its SCXML children. Editors keep their layout in elements of their own namespace, which mean nothing here.

@@ -96,12 +96,15 @@ impl<'a> Reader<'a, '_> {
         ];
         let (word, rest) = keyword(line);
         let one = |statement| Ok(Some(vec![statement]));
-        if !line.starts_with(['!', '@']) && (rest.starts_with(['-', ':']) || rest.starts_with("<-")) && word != "title"
+        if !line.starts_with(['!', '@', '\''])
+            && (rest.starts_with(['-', ':']) || rest.starts_with("<-"))
+            && word != "title"
         {
             return Ok(self.plain(line));
         }
         match word.as_str() {
-            _ if line.starts_with('@') || line.to_ascii_lowercase().ends_with(" direction") && !line.contains(':') => {}
+            _ if line.starts_with(['@', '\''])
+                || line.to_ascii_lowercase().ends_with(" direction") && !line.contains(':') => {}
             word if LAYOUT.contains(&word) => {}
             "skinparam" | "sprite" => {
                 let balance = |row: &str| row.matches('{').count() as isize - row.matches('}').count() as isize;

@@ -37,7 +37,8 @@ pub fn read(lines: &[Line<'_>], dialect: Dialect, draft: &mut Draft) -> Result<V
             Statement::State { id, opens, .. } => {
                 place.nodes[0] = scopes.mention(id, span, Claim::Declared)?;
                 if opens {
-                    let node = place.nodes[0].ok_or_else(|| error(span, "`[*]` can hold no states"))?;
+                    let node = place.nodes[0].filter(|&node| !scopes.draft.nodes[node].is_history());
+                    let node = node.ok_or_else(|| error(span, format!("{} can hold no states", quoted(id))))?;
                     scopes.open(node, &lines[index + 1..], span)?;
                 }
             }

@@ -66,13 +66,13 @@ pub fn labelled(line: &str) -> (&str, &str) {
     colon.map_or((line.trim(), ""), |(at, _)| (line[..at].trim(), line[at + 1..].trim()))
 }
 
-/// A state that an arrow or a declaration names: its id, its stereotype, and whether it is in quotes.
+/// The id and the stereotype of a state that an arrow or a declaration names, without its styling.
 pub fn named(text: &str) -> Option<(&str, Option<&str>)> {
     let text = text.trim();
     let (id, rest) = match text.strip_prefix('"') {
         Some(quoted) => quoted.split_once('"')?,
         None => text.split_at(
-            ["<<", "[[", ":::", " #", " $", ";"].iter().filter_map(|it| text.find(it)).min().unwrap_or(text.len()),
+            ["<<", "[[", ":::", "#", " $", ";"].iter().filter_map(|it| text.find(it)).min().unwrap_or(text.len()),
         ),
     };
     let between = |open, close| Some(rest.split_once(open)?.1.split_once(close)?.0);

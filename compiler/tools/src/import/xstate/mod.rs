@@ -18,7 +18,7 @@ use self::reader::{Parent, Reader};
 use super::descriptor::{self, ANY, Index};
 use super::draft::{Draft, NodeId};
 use super::fault::{Fatal, error, quoted, too_large};
-use crate::diagnostic::closest;
+
 use crate::limits;
 use crate::model::StateKind;
 use crate::source::Span;
@@ -263,15 +263,7 @@ impl<'a> Reader<'a, '_> {
             "order",
         ];
         for (key, value) in config.members().iter().filter(|(_, value)| !value.is_empty()) {
-            self.check_spelling(key, value, KEYS);
-        }
-    }
-
-    /// A misspelt key would silently change the machine. XState passes over any other, and so does this.
-    fn check_spelling(&mut self, key: &str, value: &Json, known: &[&str]) {
-        if let Some(meant) = closest(key, known.iter().copied()).filter(|_| !known.contains(&key)) {
-            let unknown = error(value.span, format!("XState has no key `{}` here", key.escape_debug()));
-            self.draft.errors.push(unknown.help(format!("did you mean `{meant}`?")));
+            self.draft.check_spelling(value.span, "key", key, KEYS);
         }
     }
 

@@ -28,6 +28,7 @@ impl<'a> Reader<'a, '_> {
         self.node = node;
         if Some(node) != self.wrapper {
             self.check_keys(config);
+            self.draft.note_on(Some(node));
             let kind = self.draft.nodes[node].kind;
             let parent = self.parent(node);
             self.draft.nodes[node].initial = match (kind, config.get("initial"), config.get("target")) {
@@ -154,7 +155,7 @@ impl<'a> Reader<'a, '_> {
         self.events = Trigger::events(triggers);
         for (position, config) in list.items().iter().enumerate() {
             for (key, value) in config.members() {
-                self.check_spelling(key, value, KEYS);
+                self.draft.check_spelling(value.span, "key", key, KEYS);
             }
             let named = match config.value {
                 Value::Object(_) | Value::Null => config.get("target").map(Json::items).unwrap_or_default(),
