@@ -78,6 +78,7 @@ fn lists_and_guards() {
         ("ready, set and go", "on ReadySetAndGo from A -> B;"),
         ("go[n > 3]", "on Go from A -> B if n_gt3();"),
         ("[!busy && in(A)] go", "on Go from A -> B if !busy() && in(A);"),
+        ("n >= 3", "on NGe3 from A -> B;"),
         ("key[0]", "on Key0 from A -> B;"),
     ] {
         assert_has(&import_quietly(&labelled(label)), &[rule]);

@@ -32,7 +32,7 @@ fn a_state_on_both_sides_of_a_border_has_a_warning() {
 
 #[test]
 fn a_choice_asks_a_guard_named_after_it() {
-    for [yes, no] in [["true", "false"], ["Yes", "No"], ["[TRUE]", "[FALSE]"]] {
+    for [yes, no] in [["true", "false"], ["Yes", "No"], ["[TRUE]", "[FALSE]"], ["✅ yes", "No, try again"]] {
         let model =
             format!("stateDiagram\nstate ok <<choice>>\n[*] --> A\nA --> ok: ask\nok --> B: {yes}\nok --> C: {no}");
         let fsm = import_quietly(&model);

@@ -105,7 +105,9 @@ impl Reader<'_> {
         }
         let question = &self.sketch.choices[&choice];
         let condition = condition.strip_prefix("if ").unwrap_or(condition);
-        let guard = match (answer(condition), without_guard(condition)) {
+        // `No, try again` is a no, and `no cookie` is a condition.
+        let opening = condition.split([',', '(', ':']).next().filter(|opening| opening.trim().len() > 1);
+        let guard = match (answer(condition).or(opening.and_then(answer)), without_guard(condition)) {
             (Some(answer), _) => Some(self.answered(question, answer)),
             (_, ("", Some(bracketed))) => self.guard(bracketed),
             // `ok` at one choice is another question than `ok` at the next.

@@ -87,7 +87,7 @@ pub fn without_guard(head: &str) -> (&str, Option<&str>) {
 pub fn answer(text: &str) -> Option<bool> {
     const YES: [&str; 11] = ["true", "yes", "y", "ja", "oui", "si", "sí", "sim", "да", "是", "はい"];
     const NO: [&str; 10] = ["false", "no", "n", "nein", "nee", "non", "não", "нет", "否", "いいえ"];
-    let word = text.trim_matches(|c: char| c.is_whitespace() || "[]()\"'.".contains(c)).to_lowercase();
+    let word = text.trim_matches(|c: char| !c.is_alphanumeric() && !"!¬~-".contains(c)).to_lowercase();
     [(&YES[..], true), (&NO[..], false)].into_iter().find(|(words, _)| words.contains(&word.as_str())).map(|it| it.1)
 }
 

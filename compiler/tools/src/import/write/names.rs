@@ -78,7 +78,12 @@ fn distinct(wanted: &[(Option<&str>, String)]) -> Vec<String> {
 /// `ACK+PSH(V,1)` gives `AckPshV1`, and `b1.2` gives `B1_2`. `kind` fills in where that is no identifier.
 fn camel(text: &str, kind: &str) -> String {
     const LONGEST: usize = 80;
-    let spelt = if text.contains(char::is_alphanumeric) { text.to_owned() } else { spell_symbols(text) };
+    let compares = [" < ", " > ", "<=", ">=", "==", "!="].iter().any(|sign| text.contains(sign));
+    let spelt = if text.contains(char::is_alphanumeric) && !(compares && kind == "Event") {
+        text.to_owned()
+    } else {
+        spell_symbols(text)
+    };
     let letters: String = spelt.chars().map(|c| if is_name_char(c) { c } else { ' ' }).take(LONGEST).collect();
     let mut name = String::new();
     for word in letters.split_whitespace() {
