@@ -8,7 +8,7 @@ mod analysis;
 mod build;
 
 #[doc(hidden)]
-pub use analysis::{analyse, analyse_without_proof};
+pub use analysis::{analyse, analyse_without_proof, note_needless_replay};
 #[cfg(feature = "build")]
 pub use build::{Config, Dialect, Error, compile};
 #[doc(hidden)]

@@ -1,5 +1,17 @@
 //! The `state_machine!` macro. Depend on `fromset`, which re-exports and documents it.
 
+// A user's build is mostly spent on instances of the standard library's generics, one for each closure. So the crates
+// behind this one keep to some habits:
+// - The grammar is a checked-in table that runs on pest's `ParserState`. `pest_derive` would add its own crates and two
+//   thousand closures. Without its default features pest has no guard for its stack, so nesting is limited before
+//   parsing.
+// - They sort through `ir/src/sorting.rs`, which compiles the algorithm once, and join tokens through `rust`'s
+//   `joined`.
+// - They use petgraph and pest without default features, and syn not at all. build.rs and the command line have syn
+//   check the author's types (`front`'s feature `check-types`); in the macro, rustc does.
+// - The model has its own `Condition` and `Envelope`, beside those of `fromset_core::wire`, which need the `json`
+//   feature.
+
 mod layout;
 mod report;
 

@@ -9,6 +9,7 @@ use fromset_compiler::source::Source;
 use test_support::random::{Delivery, Machine, Options};
 
 const RANDOM_MACHINES: u64 = 32;
+const REORDERED_MACHINES: u64 = 9;
 /// States and events, on each side of every size at which the table or a bulk path changes its form.
 const PLAIN: [(usize, usize); 10] =
     [(1, 1), (11, 10), (16, 16), (16, 32), (5, 65), (17, 3), (64, 64), (65, 3), (256, 3), (257, 3)];
@@ -21,7 +22,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         rings.concat() + &ring("Stamped", 70, "unordered by version") + &ladder(36),
     )?;
     std::fs::write(out_dir.join("plain.fsm"), PLAIN.map(|(states, events)| plain(states, events)).concat())?;
-    let examples = "dispute door email message payment refund subscription tcp workflow_job".split(' ');
+    let examples = "dispute door email message payment pull_request refund subscription tcp workflow_job".split(' ');
     let examples: Vec<_> = examples.map(|name| format!("../../examples/machines/{name}.fsm")).collect();
     fromset_compiler::compile(examples.iter().map(String::as_str).chain(["machines", "../../examples/manual"]))?;
 
@@ -33,6 +34,13 @@ fn main() -> Result<(), Box<dyn Error>> {
         writeln!(text, "{}", Machine::new(seed, &options))?;
         write!(list, "m{seed} ")?;
     }
+    let mut reordered = String::new();
+    for (seed, delivery) in (100..100 + REORDERED_MACHINES).zip(Machine::REORDERINGS.iter().cycle()) {
+        text += &Machine::new(seed, &Options::all(Delivery::Ordered)).reordered(delivery);
+        write!(list, "m{seed} ")?;
+        write!(reordered, "m{seed} ")?;
+    }
+    std::fs::write(out_dir.join("reordered_list.rs"), format!("shuffle_for! {{ {reordered} }}"))?;
     std::fs::write(out_dir.join("random.fsm"), text)?;
     std::fs::write(out_dir.join("random_list.rs"), format!("agree_on_random! {{ {list} }}"))?;
 

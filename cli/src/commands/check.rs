@@ -74,6 +74,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     let mut warnings = 0;
     for (path, source) in args.files.iter().zip(&sources) {
         let mut analysis = analyse(source);
+        fromset_compiler::note_needless_replay(source, &mut analysis);
         analysis.diagnostics.extend(lock_files::compare(path, &analysis.machines)?);
         names.extend(analysis.extents.iter().map(|(name, _)| name.clone()));
         if let Some(name) = &args.machine {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use fromset::webhook::Scheme;
 use fromset_core::json::Object;
-use fromset_harness::conform::{Endpoint, Given, HISTORIES, Header, PlainUrl, Reference, Trial, junit};
+use fromset_harness::conform::{Endpoint, Given, HISTORIES, Header, HookUrl, Reference, Trial, junit};
 use indicatif::{ProgressBar, ProgressFinish};
 
 use crate::input::Target;
@@ -55,6 +55,9 @@ pub struct Args {
     /// An event's data as a JSON object, over the made-up values. `*` stands for every event
     #[arg(long, value_name = "EVENT=JSON", value_parser = assignment::<Object>)]
     data: Vec<(String, Object)>,
+    /// Pass a handler that answers `lookup` with an error for ever
+    #[arg(long)]
+    allow_unsettled: bool,
     /// What to print
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
@@ -68,9 +71,9 @@ pub struct Args {
 #[derive(clap::Args)]
 #[group(id = "http")]
 struct Http {
-    /// Post events to this http:// address. Each test leaves a new row there, so use a throwaway database
+    /// Post events to this address. Each test leaves a new row there, so use a throwaway database
     #[arg(long, value_name = "URL")]
-    url: Option<PlainUrl>,
+    url: Option<HookUrl>,
     /// Sign each request as this sender would, with the secret in FROMSET_HOOK_SECRET
     #[arg(long, value_name = "SCHEME", requires = "url")]
     #[arg(value_parser = crate::scheme::parser(|it| !matches!(it, Scheme::Sendgrid | Scheme::Jws)))]
@@ -78,6 +81,9 @@ struct Http {
     /// Add a header to each request
     #[arg(long, value_name = "NAME: VALUE", requires = "url")]
     header: Vec<Header>,
+    /// Trust the certificates in this PEM file too
+    #[arg(long, value_name = "FILE", requires = "url")]
+    cacert: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -114,9 +120,9 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     let mut given = Given { guards: args.guard, needed: args.needed, data: args.data };
     given.resolve(&loaded.analysis.machines)?;
     let sign = args.http.sign;
-    let endpoint = args.http.url.map(|url| Endpoint { url, sign, headers: args.http.header });
+    let endpoint = args.http.url.map(|url| Endpoint { url, sign, headers: args.http.header, cacert: args.http.cacert });
     let model = Reference::new(loaded.only()?, &given, endpoint.is_some())?;
-    let Args { command, event: events, histories, seed, timeout, .. } = args;
+    let Args { command, event: events, histories, seed, timeout, allow_unsettled: allows_unsettled, .. } = args;
 
     let bar = ProgressBar::no_length().with_finish(ProgressFinish::AndClear);
     let show = move |done, all| {
@@ -125,7 +131,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
             state.set_pos(done as u64);
         })
     };
-    let report = Trial { command, endpoint, events, histories, seed, timeout }.run(&model, &show)?;
+    let report = Trial { command, endpoint, events, histories, seed, allows_unsettled, timeout }.run(&model, &show)?;
     drop(show);
 
     let text = match args.format {

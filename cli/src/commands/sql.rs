@@ -48,6 +48,13 @@ struct Json<'a> {
     machine: &'a str,
     schema: &'a str,
     statements: Vec<JsonStatement<'a>>,
+    settle: JsonSettle<'a>,
+}
+
+#[derive(serde::Serialize)]
+struct JsonSettle<'a> {
+    sql: &'a str,
+    params: &'a [String],
 }
 
 #[derive(serde::Serialize)]
@@ -91,7 +98,12 @@ fn json(machine: &Machine, script: &Script) -> serde_json::Result<String> {
         sql: &statement.sql,
         params: &statement.params,
     });
-    serde_json::to_string(&Json { machine: &machine.name, schema: &script.schema, statements: statements.collect() })
+    serde_json::to_string(&Json {
+        machine: &machine.name,
+        schema: &script.schema,
+        statements: statements.collect(),
+        settle: JsonSettle { sql: &script.settle.sql, params: &script.settle.params },
+    })
 }
 
 fn listing(machine: &Machine, script: &Script) -> String {
@@ -105,5 +117,6 @@ fn listing(machine: &Machine, script: &Script) -> String {
             statement.sql
         );
     }
-    text + "\n"
+    let sql::Settle { sql, params } = &script.settle;
+    text + &format!("\n-- To settle a lookup: bind {}\n{sql};\n\n", params.join(", "))
 }

@@ -51,6 +51,10 @@ fn every_pair_of_every_example_is_caught_when_broken() {
     for_each_example(|sandbox, compiled| {
         let machine = &compiled.machine;
         let matrix = compiled.matrix.as_ref().unwrap();
+        // Under `replay` a delivery meets several pairs, and may be acknowledged while it waits.
+        if machine.replay().is_some() {
+            return;
+        }
         let guards: Vec<_> = machine.guards.iter().map(|guard| format!("--guard={}=false", guard.name)).collect();
         for (event, at) in matrix.pairs() {
             let event_name = &machine[event].name;
@@ -77,6 +81,55 @@ fn plan(args: &[&str], mistake: &str) -> Option<Ran> {
 fn a_handler_written_by_hand_passes_with_or_without_ids() {
     for ran in ["none", "keeps-no-ids"].into_iter().filter_map(|mistake| plan(&[], mistake)) {
         assert!(ran.success().ends_with("16 of 16 pairs passed\n100 of 100 histories passed (--seed 0)\n"));
+    }
+}
+
+#[test]
+fn a_lookup_must_be_settled() {
+    let Some(python) = test_support::program(&["python3"]) else { return };
+    let sandbox = sandbox(&[]);
+    sandbox.write("plan.fsm", CYCLE).write("plan.py", include_str!("plan.py"));
+    let run = |flags: &[&str], status| {
+        let command = ["--", python.to_str().unwrap(), "plan.py", "never-settles", status];
+        sandbox.run(["conform", "plan.fsm"].iter().chain(flags).chain(&command))
+    };
+    assert!(run(&[], "503").stdout.contains("expected a lookup that ends in"));
+    assert_eq!([run(&[], "503").code, run(&[], "500").code, run(&["--allow-unsettled"], "503").code], [1, 1, 0]);
+}
+
+#[test]
+fn a_handler_that_parks_passes_unless_it_forgets() {
+    let sandbox = sandbox(&["invoice"]);
+    let invoice = &compile(&sandbox.read("invoice.fsm"))[0];
+    for (keeps, code) in [(true, 0), (false, 1)] {
+        let mut handler = Handler::new(invoice);
+        handler.parks = Some(keeps);
+        let ran = handler.conform(&sandbox, &["invoice.fsm", "--histories", "30"]);
+        assert_eq!(ran.code, code, "{}", ran.stdout);
+    }
+}
+
+#[test]
+fn a_handler_must_sort_its_events_as_the_machine_does() {
+    let lamp = |delivery| {
+        format!(
+            "machine Lamp {{ {delivery} initial state Off; state On; event Flip;
+            on Flip from Off -> On; on Flip from On -> Off; }}"
+        )
+    };
+    for delivery in ["delivery unordered by sequence;", "delivery unordered by version; replay;"] {
+        let sandbox = sandbox(&[]);
+        Handler::new(&compile(&lamp(delivery))[0])
+            .conform(sandbox.write("m.fsm", lamp(delivery)), &["m.fsm"])
+            .success();
+    }
+    let source = std::fs::read_to_string(test_support::root().join("examples/machines/pull_request.fsm")).unwrap();
+    for delivery in ["by time;\n    replay;", "by sequence;"] {
+        let source = source.replace("by time;\n    replay;", delivery).replace("{ at =", "{ version =");
+        let source = if delivery.contains("time") { source.replace("{ version =", "{ at =") } else { source };
+        let in_order = source.replace(&format!("unordered {delivery}"), "ordered;");
+        let ran = Handler::new(&compile(&in_order)[0]).conform(sandbox(&[]).write("m.fsm", &source), &["m.fsm"]);
+        assert_eq!(ran.code, 1, "{}", ran.stdout);
     }
 }
 
@@ -124,7 +177,7 @@ fn an_unanswered_guard_may_go_either_way() {
     let door = &compile(&sandbox.read("door.fsm"))[0];
     let staffed = || {
         let mut handler = Handler::new(door);
-        handler.machine = handler.machine.with_guard("staffed", true);
+        handler.machine.0 = handler.machine.0.with_guard("staffed", true);
         handler
     };
     staffed().conform(&sandbox, &["door.fsm"]).success();

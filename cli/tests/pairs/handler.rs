@@ -6,12 +6,13 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::Command;
 use std::sync::Arc;
 
-use fromset_compiler::interpret::{Alone, Event, Interpreter, Row};
+use fromset_compiler::interpret::{Alone, Event, Interpreter, Replayed, Row};
 use fromset_compiler::matrix::{Matrix, PositionId};
 use fromset_compiler::model::EventId;
 use fromset_compiler::source::Source;
 use fromset_compiler::{Compiled, analyse_without_proof};
-use fromset_core::json::JsonMachine;
+use fromset_core::json::{JsonMachine, Object};
+use fromset_core::replay::Window;
 use fromset_core::{Delivery, Machine, Stamp, Time, Verdict};
 use serde_json::json;
 use test_support::command::{Ran, Sandbox};
@@ -22,18 +23,49 @@ pub fn compile(source: &str) -> Vec<Arc<Compiled>> {
     analysis.machines
 }
 
+/// A context that knows the event's id, and no other row.
+struct Named<'a>(Option<&'a str>);
+
+impl<E> fromset_core::Context<E> for Named<'_> {
+    fn emit(&mut self, _: E) {}
+
+    fn state_of(&self, _: &str, _: &str) -> Option<std::borrow::Cow<'_, str>> {
+        None
+    }
+
+    fn new_pid(&mut self, machine: &str) -> fromset_core::Pid {
+        fromset_core::Pid::new(machine, "child")
+    }
+
+    fn event_id(&self) -> Option<&str> {
+        self.0
+    }
+}
+
 /// It keeps stamps and fields, drops duplicate ids, checks payload types, and answers every host guard with no.
 pub struct Handler {
-    pub machine: Interpreter,
+    pub machine: Replayed,
+    /// Whether it answers 202 to an early event, and keeps it. With `Some(false)` it forgets the event.
+    pub parks: Option<bool>,
+    parked: Vec<Delivery<Event>>,
+    sender_state: Option<String>,
     pub broken: Option<(EventId, PositionId)>,
-    rows: HashMap<String, Row>,
+    rows: HashMap<String, Window<Row, Event>>,
     seen: HashSet<Option<String>>,
 }
 
 impl Handler {
     pub fn new(compiled: &Arc<Compiled>) -> Self {
         let machine = Interpreter::new(compiled.clone()).with_guards(|_, _| Some(false));
-        Self { machine, broken: None, rows: HashMap::new(), seen: HashSet::new() }
+        Self {
+            machine: Replayed(machine),
+            parks: None,
+            parked: Vec::new(),
+            sender_state: None,
+            broken: None,
+            rows: HashMap::new(),
+            seen: HashSet::new(),
+        }
     }
 
     pub fn matrix(&self) -> &Matrix {
@@ -44,19 +76,43 @@ impl Handler {
         self.rows.get(key).map(|row| self.machine.state_name(&row.state).into_owned())
     }
 
-    pub fn deliver(&mut self, Delivery { key, id, stamp, event }: Delivery<Event>) -> u16 {
+    fn row_in(&self, position: PositionId) -> Window<Row, Event> {
+        Window::new(self.machine.row_in(position), Stamp::NONE)
+    }
+
+    pub fn deliver(&mut self, delivery: Delivery<Event>) -> u16 {
+        let status = self.decide(delivery.clone());
+        let Some(keeps) = self.parks else { return status };
+        if status == 503 {
+            self.parked.extend(keeps.then_some(delivery));
+            return 202;
+        }
+        self.parked.retain(|parked| parked.key == delivery.key);
+        while let Some(landed) = self.parked.clone().into_iter().position(|parked| self.decide(parked) != 503) {
+            self.parked.remove(landed);
+        }
+        status
+    }
+
+    fn decide(&mut self, Delivery { key, id, stamp, event }: Delivery<Event>) -> u16 {
         if id.is_some() && self.seen.contains(&id) {
             return 200;
         }
-        let mut row = self.rows.remove(&key).unwrap_or_else(|| self.machine.row_in(self.matrix().initial()));
+        let mut row = self.rows.remove(&key).unwrap_or_else(|| self.row_in(self.matrix().initial()));
         let pair = (event.kind, self.machine.position(&row.state).unwrap());
-        let mut verdict = self.machine.step(&mut row, event, stamp, &mut Alone::default()).unwrap().verdict();
+        let mut verdict = self.machine.step(&mut row, event, stamp, &mut Named(id.as_deref())).unwrap().verdict();
+        if let Some(state) = self.sender_state.take().filter(|_| verdict == Verdict::Lookup && self.broken.is_none()) {
+            let record = self.machine.read_record(&state, &Object::new()).unwrap();
+            if self.machine.resync(&mut row, record, stamp, &mut Alone::default()).is_ok() {
+                verdict = Verdict::Ignore;
+            }
+        }
         if self.broken == Some(pair) {
             // An early or illegal event is acknowledged, a late one is applied, and any other ends in the wrong state.
             let right = self.machine.position(&row.state).unwrap();
             let mut targets = self.matrix().row(pair.0).results.iter().copied().chain(self.matrix().positions());
             match verdict {
-                Verdict::Apply | Verdict::Ignore => row = self.machine.row_in(targets.find(|&to| to != right).unwrap()),
+                Verdict::Apply | Verdict::Ignore => row = self.row_in(targets.find(|&to| to != right).unwrap()),
                 _ => verdict = Verdict::Ignore,
             }
         }
@@ -70,11 +126,12 @@ impl Handler {
         let text = |name: &str| request[name].as_str().unwrap().to_owned();
         let mut status = 200;
         if request["op"] == "reset" {
-            let row = self.machine.row_in(self.matrix().position_named(&text("state")).unwrap());
+            let row = self.row_in(self.matrix().position_named(&text("state")).unwrap());
             assert!(self.rows.insert(text("key"), row).is_none(), "a key was used twice");
         } else {
             let event = self.machine.read_event(&text("event"), request["data"].as_object().unwrap()).unwrap();
             let stamp = Stamp { at: request["at"].as_i64().map(Time::from_unix), version: request["version"].as_u64() };
+            self.sender_state = request["sender_state"].as_str().map(str::to_owned);
             status = self.deliver(Delivery { key: text("key"), id: Some(text("id")), stamp, event });
         }
         json!({ "state": self.state(&text("key")), "status": status })

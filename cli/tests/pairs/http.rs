@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
+use std::process::{Command, Stdio};
 
 use fromset::webhook::{Request, Scheme, verify};
 use fromset_compiler::matrix::PositionId;
@@ -123,4 +124,43 @@ fn a_server_that_never_answers_is_timed_out() {
     let url = format!("http://{}/", listener.local_addr().unwrap());
     let ran = sandbox(&["invoice"]).run(["conform", "invoice.fsm", "--url", &url, "--timeout=100ms", "--", "true"]);
     assert!(ran.failure(2).contains("Created in Absent: timeout"));
+}
+
+/// Refuses every event, over TLS, and prints its port.
+const SULKY_SERVER: &str = "
+import http.server, ssl
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.rfile.read(int(self.headers['content-length']))
+        self.send_response(500); self.send_header('content-length', '10'); self.end_headers()
+        self.wfile.write(b'no such db')
+server = http.server.HTTPServer(('127.0.0.1', 0), Handler)
+context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+context.load_cert_chain('cert.pem', 'key.pem')
+server.socket = context.wrap_socket(server.socket, server_side=True)
+print(server.server_port, flush=True)
+server.serve_forever()
+";
+
+#[test]
+fn https_needs_a_trusted_certificate_and_a_wrong_answer_shows_its_body() {
+    let Some((python, openssl)) = test_support::program(&["python3"]).zip(test_support::program(&["openssl"])) else {
+        return;
+    };
+    let sandbox = sandbox(&["invoice"]);
+    let certify = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1 \
+        -addext basicConstraints=critical,CA:FALSE -keyout key.pem -out cert.pem";
+    Ran::of(Command::new(openssl).args(certify.split_whitespace()).current_dir(sandbox.path("")), b"").success();
+    let mut server = Command::new(python);
+    server.args(["-c", SULKY_SERVER]).current_dir(sandbox.path("")).stdout(Stdio::piped()).stderr(Stdio::null());
+    let mut server = server.spawn().unwrap();
+    let port = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let url = format!("https://127.0.0.1:{port}/");
+    let run = |trust: &[&str]| {
+        sandbox.run([&["conform", "invoice.fsm", "--histories=0", "--url", &url], trust, &["--", "true"]].concat())
+    };
+    let (untrusted, trusted) = (run(&[]), run(&["--cacert", "cert.pem"]));
+    server.kill().and_then(|()| server.wait()).unwrap();
+    assert!(untrusted.failure(2).contains("certificate"));
+    assert!(trusted.code == 1 && trusted.stdout.contains("no such db"), "{}{}", trusted.stdout, trusted.stderr);
 }

@@ -37,6 +37,9 @@ for line in sys.stdin:
     elif request["id"] not in seen:
         assert request["event"] != "Created" or type(request["data"]["seats"]) is int
         status = handle(rows[request["key"]], request["event"], request["at"])
+        if status == 503 and "sender_state" in request:
+            row, record = rows[request["key"]], request["sender_state"]
+            status = int(sys.argv[2]) if mistake == "never-settles" else move(row, record, None, request["at"])
         if mistake == "claims-early" or status == 200 and mistake != "keeps-no-ids":
             seen.add(request["id"])
     print(json.dumps({"state": rows[request["key"]]["state"], "status": status}), flush=True)

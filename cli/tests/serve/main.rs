@@ -9,6 +9,7 @@ mod hooks;
 mod processes;
 mod resync;
 mod routes;
+mod rows;
 mod safe_defaults;
 mod saga;
 mod schedules;

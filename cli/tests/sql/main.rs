@@ -38,7 +38,7 @@ fn psql_runs_the_migration_twice_and_then_a_statement() {
         serde_json::from_str(&sql(block("fsm"), "--dialect postgres --format json").success()).unwrap();
     let script = format!(
         "{}{migration}{migration}PREPARE paid AS {};
-         EXECUTE paid('sub_1', 1772359260, 'pro'); EXECUTE paid('sub_1', '2026-03-01T10:00:00Z', 'old');
+         EXECUTE paid('sub_1', 4102444860, 'pro'); EXECUTE paid('sub_1', '2100-01-01T00:00:00Z', 'old');
          SELECT plan FROM subscriptions;",
         block("sql"),
         printed["statements"][0]["sql"].as_str().unwrap(),

@@ -12,7 +12,7 @@ use crate::lower::{Lowered, lower};
 use crate::matrix::{Matrix, Written};
 use crate::model::Machine;
 use crate::source::{Source, Span};
-use crate::{chart, check, limits, links, needs, owning, syntax};
+use crate::{advice, chart, check, limits, links, needs, owning, reordering, syntax};
 
 /// All that the compiler has to say about a source.
 #[derive(Debug)]
@@ -50,6 +50,14 @@ type Prove = fn(&Compiled, &Source, &mut Report) -> (Proof, Option<Assurance>);
 
 /// Runs every pass on a source.
 pub fn analyse(source: &Source, back_ends: BackEnds) -> Analysis {
+    let (mut analysis, settings) = passes(source, back_ends);
+    if back_ends.prove.is_some() {
+        advice::offer_mends(source, back_ends, settings, &mut analysis);
+    }
+    analysis
+}
+
+pub(crate) fn passes(source: &Source, back_ends: BackEnds) -> (Analysis, Vec<advice::Setting>) {
     let mut diagnostics = Report::new();
     let file = syntax::parse(source.text(), &mut diagnostics);
     let lowered = lower(&file, source.text(), &mut diagnostics);
@@ -57,6 +65,7 @@ pub fn analyse(source: &Source, back_ends: BackEnds) -> Analysis {
     (back_ends.check_names)(&lowered.iter().map(|it| &it.machine).collect::<Vec<_>>(), &mut diagnostics);
 
     let extents = lowered.iter().map(|it| (it.machine.name.clone(), it.extent)).collect();
+    let settings = lowered.iter().filter_map(|it| advice::Setting::of(&it.machine, it.extent)).collect();
     let mut machines = Vec::new();
     let mut has_errors = Vec::new();
     for lowered in lowered {
@@ -71,7 +80,7 @@ pub fn analyse(source: &Source, back_ends: BackEnds) -> Analysis {
 
     for (compiled, has_errors) in machines.iter_mut().zip(has_errors) {
         if let Some(prove) = back_ends.prove
-            && compiled.machine.order != Order::Ordered
+            && compiled.machine.delivery() != Order::Ordered
         {
             let mut own = Report::new();
             let (proof, assurance) = if has_errors { (Proof::Failed, None) } else { prove(compiled, source, &mut own) };
@@ -84,7 +93,8 @@ pub fn analyse(source: &Source, back_ends: BackEnds) -> Analysis {
             replan(compiled);
         }
     }
-    Analysis { machines: machines.into_iter().map(Arc::new).collect(), diagnostics: tidy(diagnostics), extents }
+    let machines = machines.into_iter().map(Arc::new).collect();
+    (Analysis { machines, diagnostics: tidy(diagnostics), extents }, settings)
 }
 
 /// After the rules have gained statements. There is nothing new to find.
@@ -114,16 +124,18 @@ fn compile(mut lowered: Lowered, report: &mut Report) -> Option<Compiled> {
     report.retain(|diagnostic| !lowered.machine.allows(diagnostic) && !rests_on_guess(diagnostic));
     let (chart, matrix) = planned.filter(|_| lowered.is_sound)?;
     let compiled = Compiled { machine: lowered.machine, matrix, chart, unrolled: None, proof: None, assurance: None };
-    Some(Compiled { unrolled: owning::plan(&compiled, report).ok()?, ..compiled })
+    let compiled = Compiled { unrolled: owning::plan(&compiled, report).ok()?, ..compiled };
+    reordering::check(&compiled, report).then_some(compiled)
 }
 
 fn plan(lowered: &mut Lowered, report: &mut Report) -> Option<(Option<Chart>, Option<Matrix>)> {
     let is_within_limits = check::rules(lowered, report);
-    let machine = &lowered.machine;
-    if !is_within_limits || !lowered.is_whole || machine.states.is_empty() {
+    if !is_within_limits || !lowered.is_whole || lowered.machine.states.is_empty() {
         return None;
     }
     check::wire(lowered, report);
+    reordering::add_unknown_event(&mut lowered.machine);
+    let machine = &lowered.machine;
     let (chart, written) = if machine.is_chart {
         let (chart, written) = lowered.is_sound.then(|| chart::plan(machine, report))??;
         (Some(chart), written)

@@ -1,4 +1,9 @@
 //! The front end of the fromset compiler, from text to checked machines: syntax, lowering, checks and chart planning.
+//!
+//! - `syntax`: pest's pairs to a tree with spans.
+//! - `lower`: that tree to the model, with each rule spelt out for one event.
+//! - `check`: one file for each diagnostic.
+//! - `chart`: a statechart's checks, and its reachable configurations.
 
 // No part of it is public API.
 #![doc(hidden)]
@@ -6,6 +11,7 @@
 // The generated parser names it.
 extern crate alloc;
 
+mod advice;
 mod analysis;
 mod chart;
 mod check;
@@ -13,8 +19,10 @@ mod links;
 mod lower;
 mod needs;
 mod owning;
+mod reordering;
 pub mod syntax;
 
+pub use advice::note_needless_replay;
 pub use analysis::{Analysis, BackEnds, analyse};
 
 use fromset_ir::{Compiled, diagnostic, limits, matrix, model, source};

@@ -20,7 +20,7 @@ pub(crate) fn qualify(machine: &Machine, findings: &mut Report) {
     let is_linked = machine.events.iter().any(|event| event.snapshot.as_ref().is_some_and(|it| it.from.is_some()));
     for finding in findings.iter_mut().filter(|it| is_linked && it.code == Code::NeedsLookup) {
         let note = "the statuses that snapshots came from settle a tie, unless a status is left and entered again \
-                    at that time, or the tied events write different values";
+                    at that time, or two that change no status write different values";
         finding.notes.push(("note", note.to_owned()));
     }
 }
@@ -36,10 +36,11 @@ pub(crate) fn add(machine: &mut Machine) -> bool {
     for snapshot in snapshots() {
         names.extend(snapshot.statuses.iter().map(|name| (name.clone(), machine[snapshot.target].stored.clone())));
     }
-    let left =
-        field(machine, "", BITS, "The statuses that the snapshots of the newest time have left, a bit for each.");
-    let left_at = field(machine, "_at", Type::Time, "That time.");
-    let links = Links { left, left_at, bits };
+    // `replay` keeps the snapshots themselves.
+    let links = machine.replay().is_none().then(|| {
+        let about = "The statuses that the snapshots of the newest time have left, a bit for each.";
+        Links { left: field(machine, "", BITS, about), left_at: field(machine, "_at", Type::Time, "That time."), bits }
+    });
 
     for index in 0..machine.events.len() {
         let event = &mut machine.events[index];
@@ -52,12 +53,13 @@ pub(crate) fn add(machine: &mut Machine) -> bool {
             place: Some(from.and(&[Segment::Status(names.clone())])),
             is_moved: false,
         });
-        let (id, notes) = (event.id, notes(machine, &links, index));
+        let Some(links) = &links else { continue };
+        let (id, notes) = (event.id, notes(machine, links, index));
         for rule in machine.rules.iter_mut().filter(|rule| rule.event() == Some(id) && rule.applies()) {
             rule.block.extend_from_slice(&notes);
         }
     }
-    machine.links = Some(links);
+    machine.links = links;
     true
 }
 
@@ -113,7 +115,10 @@ fn notes(machine: &Machine, links: &Links, event: usize) -> [Statement; 2] {
             expr(ExprKind::Value(Value::Int(bit.into())), BITS),
         )
     });
+    let [none, unchanged] = [(Value::None, previous.ty.clone()), (Value::Int(Links::UNCHANGED.into()), BITS)]
+        .map(|(value, ty)| expr(ExprKind::Value(value), ty));
     let added = each
+        .chain([only_if(BinaryOp::Eq, &previous, none, unchanged)])
         .reduce(|all, one| binary(BinaryOp::BitOr, all, one, BITS))
         .map(|bit| only_if(BinaryOp::Ge, &at, left_at.clone(), bit));
     let kept = only_if(BinaryOp::Le, &at, left_at.clone(), expr(ExprKind::Field(links.left), BITS));

@@ -36,7 +36,7 @@ impl Compiled {
 
     /// Whether the sender's record may be needed: as the proof found, or else as far as the rules show.
     pub fn needs_lookups(&self) -> bool {
-        self.assurance.as_ref().map_or_else(|| self.can_look_up(), |it| it.lookups)
+        self.assurance.as_ref().map_or_else(|| self.can_look_up() || self.machine.replay().is_some(), |it| it.lookups)
     }
 
     /// Whether some event or timer can get the verdict `lookup`.

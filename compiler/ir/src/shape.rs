@@ -16,7 +16,8 @@ use crate::sorting::Arrange;
 pub fn json(compiled: &Compiled) -> String {
     let machine = &compiled.machine;
     let uses = Uses::of(machine);
-    let delivery = match machine.order {
+    let delivery = match machine.delivery() {
+        Order::BySequence => "by_sequence",
         Order::Unordered => "unordered",
         Order::ByTime => "by_time",
         Order::ByVersion => "by_version",
@@ -24,6 +25,8 @@ pub fn json(compiled: &Compiled) -> String {
     };
     let head = Members::named(&machine.name, &machine.was)
         .text("delivery", delivery)
+        .flag("replay", machine.replay().is_some())
+        .text("unknown", machine.unknown_event().map_or("", |event| &machine[event].name))
         .text("source", &format!("{:016x}", machine.source_hash))
         .flag("looks_up", compiled.needs_lookups())
         .text("preset", machine.envelope.as_ref().and_then(|it| it.preset).map_or("", |preset| preset.name()))

@@ -30,6 +30,9 @@ pub struct Findings {
 
 /// Checks the fields and commands of an unordered machine that has a matrix, and proves it.
 pub fn prove(compiled: &Compiled, source: &Source, report: &mut Report) -> (Proof, Option<Assurance>) {
+    if compiled.machine.reordering.is_some() {
+        return (Proof::Proved, Some(crate::sorted::assure(compiled, report)));
+    }
     let findings = examine(compiled, source, Limits::default());
     report.extend(findings.diagnostics);
     (findings.proof, findings.assurance)

@@ -47,7 +47,8 @@ pub(crate) fn matrix_table(compiled: &Compiled) -> String {
         table.push_str("|\n");
     }
     table.push_str("\nAn arrow is the verdict `apply`, and points to the next state.");
-    table + if has_choices { " Among several answers, the step decides." } else { "" }
+    table += if has_choices { " Among several answers, the step decides." } else { "" };
+    table + &machine.out_of_turn().map(|rule| format!(" For every pair, {rule}.")).unwrap_or_default()
 }
 
 /// States, under what they have in common, in the order in which that first came up.

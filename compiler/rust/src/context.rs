@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use fromset_core::Order;
 use fromset_ir::sorting::Arrange;
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 
 use crate::author::Author;
@@ -28,8 +28,10 @@ pub(crate) struct Cx<'a> {
     /// Every machine of the source.
     pub siblings: &'a [Arc<Compiled>],
     pub options: &'a Options<'a>,
-    /// The machine's struct.
+    /// The struct that the rules step.
     pub name: Ident,
+    /// The machine's struct. Under `replay`, that holds the other.
+    pub own_name: Ident,
     /// The path of the module that encloses the machine's.
     pub outside: TokenStream,
     pub author: Author<'a>,
@@ -96,7 +98,8 @@ impl<'a> Cx<'a> {
             machine,
             siblings,
             options,
-            name,
+            name: if machine.replay().is_some() { names::ident("InOrder") } else { name.clone() },
+            own_name: name,
             outside,
             author,
             types,
@@ -104,7 +107,7 @@ impl<'a> Cx<'a> {
             lifetimes: Lifetimes { event, data, held, machine: own, effect, host, all },
             takes: Takes::of(machine),
             merged: merged.map(|field| field.id).collect(),
-            can_look_up: compiled.can_look_up(),
+            can_look_up: compiled.can_look_up() && machine.replay().is_none(),
             states: machine.states.iter().map(|state| names::ident(&state.name)).collect(),
             events: machine.events.iter().map(|event| names::ident(&event.ident)).collect(),
         }
@@ -198,11 +201,17 @@ impl<'a> Cx<'a> {
 
     /// The parameter that orders events.
     pub fn stamp_local(&self) -> Option<TokenStream> {
-        match self.machine.order {
+        match self.machine.row_order() {
             Order::ByTime => Some(quote!(at)),
-            Order::ByVersion => Some(quote!(version)),
+            Order::ByVersion | Order::BySequence => Some(quote!(version)),
             _ => None,
         }
+    }
+
+    /// Under `by sequence`, the first number and a pattern for the events that have one.
+    pub fn numbered(&self) -> Option<(Literal, TokenStream)> {
+        let kinds: Vec<_> = self.machine.events.iter().filter(|it| !it.is_command).map(|it| self.kind(it.id)).collect();
+        Some((Literal::u64_unsuffixed(self.machine.first_number()?), quote!(#(#kinds)|*)))
     }
 
     /// The constant for a merged field's place in `Written`.

@@ -77,7 +77,10 @@ fn item(cx: &Cx<'_>, declared: &Enumeration, name: &Ident) -> TokenStream {
     let docs = docs(&declared.docs, || format!("The enum `{}`.", declared.name));
     let extras = asked.extras();
     let label = &declared.name;
-    let names = spellings.finish(&quote!(enum #name as #label));
+    let mut names = spellings.finish(&quote!(enum #name as #label));
+    if cx.siblings.iter().any(|it| it.machine.replay().is_some() && !it.machine.guards.is_empty()) {
+        names.extend(quote!(rt::if_alloc! { rt::answer_by_text!(#name); }));
+    }
     quote! {
         #docs
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]

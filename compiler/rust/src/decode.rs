@@ -100,8 +100,9 @@ fn route(route: &Route<'_>) -> TokenStream {
     });
     let needs_at = route.needs_at.then(|| quote!(.needs_at()));
     let needs_version = route.needs_version.then(|| quote!(.needs_version()));
+    let stranger = route.is_stranger.then(|| quote!(.stranger()));
     let local = route.is_local().then(|| quote!(.local()));
-    quote!(Route::new(#pattern, #event) #envelope #when #snapshot #needs_at #needs_version #local)
+    quote!(Route::new(#pattern, #event) #envelope #when #snapshot #needs_at #needs_version #local #stranger)
 }
 
 fn spot(spot: &Spot) -> TokenStream {

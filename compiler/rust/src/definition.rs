@@ -24,8 +24,17 @@ pub(crate) fn header(cx: &Cx<'_>) -> (TokenStream, TokenStream) {
     let all = &cx.lifetimes.all;
     let host = &cx.lifetimes.host;
     let has_guards = !cx.machine.guards.is_empty();
+    let name = name(cx);
     let arguments = all.and(has_guards.then(|| quote!(G)));
-    (all.declared_and(has_guards.then(|| quote!(G: Guards #host))), quote!(Definition #arguments))
+    (all.declared_and(has_guards.then(|| quote!(G: Guards #host))), quote!(#name #arguments))
+}
+
+fn name(cx: &Cx<'_>) -> TokenStream {
+    if cx.machine.replay().is_some() { quote!(InOrderRules) } else { quote!(Definition) }
+}
+
+pub(crate) fn summary(cx: &Cx<'_>) -> TokenStream {
+    doc(&format!("`{}` as a `fromset::Machine`, which is what `Inbox` and the durable store take.", cx.machine.name))
 }
 
 pub(crate) fn items(cx: &Cx<'_>, has_plain_start: bool) -> TokenStream {
@@ -64,14 +73,11 @@ fn declaration(cx: &Cx<'_>, methods: &[Method<'_>]) -> TokenStream {
     let (fields, value) =
         if types.is_empty() { (None, quote!(Self)) } else { (Some(quote!((#(#types),*))), quote!(Self(#(#values),*))) };
     let param = has_guards.then(|| quote!(guards: G));
-    let summary = doc(&format!(
-        "`{}` as a `fromset::Machine`, which is what `Inbox` and the durable store take.",
-        cx.machine.name
-    ));
+    let (name, summary) = (name(cx), if cx.machine.replay().is_some() { quote!(#[doc(hidden)]) } else { summary(cx) });
     quote! {
         #summary
         #[derive(Clone, Copy, Debug, Default)]
-        pub struct Definition #declared #fields;
+        pub struct #name #declared #fields;
 
         impl #generics #ty {
             /// The definition.
@@ -88,10 +94,18 @@ fn driven(cx: &Cx<'_>, methods: &[Method<'_>]) -> Option<TokenStream> {
     let (generics, definition) = header(cx);
     let host = &cx.lifetimes.host;
     let effect = &cx.lifetimes.effect;
-    let methods = methods.iter().map(|method| {
+    let methods = methods.iter().enumerate().map(|(index, method)| {
         let name = &method.name;
         let args = method.args();
         let answer = match method.role {
+            // The guards come first, in source order.
+            Role::Guard if cx.machine.replay().is_some() => {
+                let guard = &cx.machine.guards[index];
+                let (label, told) = (&guard.name, guard.params.iter().filter(|param| param.ty.is_understood()));
+                let told = told.map(|param| names::local(&param.name));
+                let question = quote!(rt::answers::question(#label, &[#(&#told),*]));
+                quote!(rt::answers::remembered(self.context.answers(), #question, || self.definition.0.#name(#args)))
+            }
             Role::Guard => quote!(self.definition.0.#name(#args)),
             Role::StateOf(other) => {
                 quote!(self.context.state_of(#other, &ToString::to_string(&key)).and_then(|state| state.parse().ok()))
@@ -123,7 +137,7 @@ fn implementation(cx: &Cx<'_>, has_plain_start: bool) -> TokenStream {
     let name = &cx.machine.name;
     let position = cx.position();
     let Lifetimes { event, data, machine, effect, .. } = &cx.lifetimes;
-    let order = format_ident!("{}", format!("{:?}", cx.machine.order));
+    let order = format_ident!("{}", format!("{:?}", cx.machine.row_order()));
     let state_name = if cx.compiled.has_regions() { quote!(ToString::to_string(state)) } else { quote!(state.name()) };
     let has_timers = cx.has_timers();
     // A timer must not count from the time of an earlier event.
@@ -157,9 +171,10 @@ fn stamp_part(cx: &Cx<'_>, order: Order, may_inherit: bool) -> TokenStream {
     let (part, read) =
         if order == Order::ByTime { (quote!(at), ExprKind::At) } else { (quote!(version), ExprKind::Version) };
     let readers = readers(cx, &read);
-    let needs_it = |event: &&Event| readers[event.id.index()] || (cx.machine.order == order && !event.is_command);
+    let orders_row = cx.stamp_local().is_some_and(|own| own.to_string() == part.to_string());
+    let needs_it = |event: &&Event| readers[event.id.index()] || (orders_row && !event.is_command);
     let kinds: Vec<_> = cx.machine.events.iter().filter(needs_it).map(|event| cx.kind(event.id)).collect();
-    let inherited = (may_inherit && cx.machine.order == order).then(|| quote!(or as_of));
+    let inherited = (may_inherit && orders_row).then(|| quote!(or as_of));
     match kinds.len() {
         0 => quote!(#part #inherited),
         count if count == cx.machine.events.len() => quote!(#part #inherited for _),

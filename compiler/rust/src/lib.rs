@@ -35,6 +35,7 @@ mod names;
 mod observed;
 mod options;
 mod owned;
+mod replayed;
 mod resync;
 mod signature;
 mod start;

@@ -16,6 +16,7 @@ pub(crate) fn allowed(cx: &Cx<'_>) -> TokenStream {
     // What the author computes, and the author's own types, can meet any of Clippy's lints.
     // What is printed around the author's Rust, a `let` or a state's data is not tailored to each case.
     let is_general = cx.unrolled().is_some()
+        || machine.replay().is_some()
         || cx.has_authors_rust()
         || machine.blocks().flatten().any(|it| !it.is_straight())
         || machine.guards.iter().any(|guard| guard.returns.is_some());
@@ -24,7 +25,7 @@ pub(crate) fn allowed(cx: &Cx<'_>) -> TokenStream {
     let is_like_its_file =
         cx.options.source.and_then(|path| path.file_stem()).is_some_and(|it| *it == *machine.snake_name());
     let is_all_copy = machine.fields.iter().all(|field| field.ty.is_copy() || !field.ty.is_understood());
-    let has_branches = machine.order.has_stamps() || cx.debts().len() > 1;
+    let has_branches = machine.row_order().has_stamps() || cx.debts().len() > 1;
     let lints = [
         // No program uses all of the module.
         (true, "dead_code"),

@@ -14,7 +14,7 @@ use crate::model::{Merge, Type, Value};
 use crate::step::dispatch;
 use crate::step::handler::Handler;
 use crate::values::{view, viewed_value};
-use crate::{decode, definition, held, host, json, observed, resync, start, typestate};
+use crate::{decode, definition, held, host, json, observed, replayed, resync, start, typestate};
 
 /// What differs between a flat machine and a statechart.
 pub(crate) struct Particulars<'a> {
@@ -57,13 +57,16 @@ pub(crate) fn sections(cx: &Cx<'_>, handlers: &[Handler<'_>], particulars: Parti
     let declared = &cx.machine.name;
     let position = cx.position();
     let revision = cx.can_look_up.then(|| quote!(, revision));
+    let numbered = cx.numbered().map(|(first, sent)| quote!(; #first for #sent));
+    let replayed = cx.machine.replay().map(|policy| replayed::machine(cx, policy, &start));
     let machine = quote! {
+        #replayed
         #declaration
         #implementation {
             #starts #(#on_events)* #(#steps)* #public #accessors #restore #public_resync
         }
         #start_items
-        #common rt::common_methods!(#listed #name #lifetimes as #declared, Data #data, #position #revision);
+        #common rt::common_methods!(#listed #name #lifetimes as #declared, Data #data, #position #revision #numbered);
         #typestate
     };
 
@@ -79,7 +82,8 @@ pub(crate) fn sections(cx: &Cx<'_>, handlers: &[Handler<'_>], particulars: Parti
     let definition = can_be_driven.then(|| definition::items(cx, start.is_plain));
     let json = can_be_driven.then(|| json::items(cx, engine, blank));
     let decode = can_be_driven.then(|| decode::items(cx));
-    drivers.extend(quote!(rt::if_alloc! { #collector #definition } rt::if_json! { #json #decode }));
+    let replayed = cx.machine.replay().map(|policy| replayed::drivers(cx, policy));
+    drivers.extend(quote!(rt::if_alloc! { #collector #definition #replayed } rt::if_json! { #json #decode }));
     Sections { machine, workings, drivers }
 }
 
@@ -134,7 +138,10 @@ fn declaration(cx: &Cx<'_>, members: &[Member]) -> TokenStream {
             if traits.is_empty() { quote!(#name: #ty,) } else { member.declaration(cx, None) }
         },
     );
-    let docs = docs(&cx.machine.docs, || format!("One instance of the state machine `{}`.", cx.machine.name));
+    let docs = match cx.machine.replay() {
+        Some(_) => docs(&[], || format!("A row of `{}` as its rules give it, for events in order.", cx.machine.name)),
+        None => docs(&cx.machine.docs, || format!("One instance of the state machine `{}`.", cx.machine.name)),
+    };
     quote!(#docs #attributes pub struct #name #lifetimes { #(#fields)* } #impls)
 }
 

@@ -57,7 +57,7 @@ fn module(cx: &Cx<'_>, extra: Option<&TokenStream>) -> TokenStream {
         extra.cloned().unwrap_or_default(),
         tests::module(cx),
     ]);
-    let inner = &cx.name;
+    let inner = &cx.own_name;
     let public = names::ident(&cx.machine.name);
     if *inner != public || has_renamed_enums(cx.machine) {
         let own_enums = cx.machine.enums.iter().filter(|it| it.owner.is_some());
@@ -95,7 +95,7 @@ fn imports(cx: &Cx<'_>) -> TokenStream {
     // A `String` needs no feature of `fromset`.
     let names = if has_rust { quote!(String) } else { quote!(*) };
     let string = cx.types.has_string.then(|| quote!(extern crate alloc; use self::alloc::string::#names;));
-    let serde = cx.has_any_serde().then(|| quote!(rt::needs_serde! {}));
+    let serde = cx.has_any_serde().then(|| quote!(rt::needs_serde! { "`derive Serialize, Deserialize;`", "serde" }));
     let clock = cx.machine.clock.map(|_| {
         quote!(
             type Time = u32;

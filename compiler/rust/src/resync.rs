@@ -39,7 +39,7 @@ pub(crate) fn record(cx: &Cx<'_>) -> TokenStream {
     let derive = |name: &str, fields| data::shape(cx, format_ident!("{name}"), name, fields).derive_standard(cx);
     let Derived { attributes, impls } = derive("Record", vec![format_ident!("state"), format_ident!("data")]);
     let Derived { attributes: data_attributes, impls: data_impls } = derive("RecordData", names.clone());
-    let hidden = (!cx.can_look_up && cx.machine.order == Order::Ordered).then(|| quote!(#[doc(hidden)]));
+    let hidden = (!cx.can_look_up && cx.machine.delivery() == Order::Ordered).then(|| quote!(#[doc(hidden)]));
     quote! {
         /// The sender's own record of a row, which answers a `lookup`.
         #hidden #attributes
@@ -133,7 +133,12 @@ fn settle(cx: &Cx<'_>, engine: Option<&Engine<'_>>, calls: Calls) -> TokenStream
     let ignored = cx.takes.ok(quote!(self.conclude(from, Reason::Late, event)));
     let rest = (arms.len() < cx.machine.events.len()).then(|| quote!(event => #ignored,));
     let body = if arms.is_empty() { ignored } else { quote!(match event { #(#arms)* #rest }) };
-    Signature::full(cx, calls).delivery("settle", &quote!(let from = self.state; #body))
+    // A record that is older than the event has not taken its number.
+    let ahead = cx.numbered().map(|(_, sent)| {
+        let (step, args, wait) = (calls.method(crate::step::dispatch::bare_step(cx)), cx.takes.args(), calls.wait());
+        quote!(if ::core::matches!(event.kind(), #sent) && Some(version) > self.as_of { return self.#step(event, #args) #wait; })
+    });
+    Signature::full(cx, calls).delivery("settle", &quote!(#ahead let from = self.state; #body))
 }
 
 /// A driver's record may lack a stamp, so this takes all that there is of one.

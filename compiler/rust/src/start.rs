@@ -32,6 +32,7 @@ pub(crate) struct Start {
     pub is_plain: bool,
     /// Whether there is a `new`. A start that needs the host, or that its caller's values can refuse, has only `start`.
     pub has_new: bool,
+    pub has_start: bool,
     /// The data of the initial states that nothing else gives them: each local, and its type.
     pub params: Vec<(Ident, TokenStream)>,
 }
@@ -66,6 +67,7 @@ impl Start {
             blank: quote!(new),
             is_plain,
             has_new,
+            has_start: false,
             params,
         };
         if is_plain {
@@ -93,7 +95,7 @@ impl Start {
             start.public.extend(has_start.then(|| start.checked(cx, calls)));
         }
         start.private.extend(quote!(#constness fn blank() -> Self #bounds { #blank }));
-        Self { blank: quote!(blank), ..start }
+        Self { blank: quote!(blank), has_start, ..start }
     }
 
     /// Each ends in a comma.

@@ -44,7 +44,7 @@ impl Calls {
 impl Takes {
     /// What a machine's `step` takes.
     pub fn of(machine: &Machine) -> Self {
-        let mut takes = Self::stamp(machine.order);
+        let mut takes = Self::stamp(machine.delivery());
         let mut note = |expr: &Expr| {
             expr.walk(&mut |part| {
                 takes.at |= part.kind == ExprKind::At;
@@ -71,7 +71,7 @@ impl Takes {
 
     /// Only the stamp that orders events, if there is one.
     pub fn stamp(order: Order) -> Self {
-        Self { at: order == Order::ByTime, version: order == Order::ByVersion, host: false }
+        Self { at: order == Order::ByTime, version: matches!(order, Order::ByVersion | Order::BySequence), host: false }
     }
 
     /// With whatever else some code reads.

@@ -50,7 +50,7 @@ fn each_habit_gets_the_right_spelling() {
             .filter(|it| it.is_error())
             .collect();
         let shown = rendered("m.fsm", &text);
-        let [Some(fix)] = &errors.iter().map(|error| error.fix.clone()).collect::<Vec<_>>()[..] else {
+        let [Some(fix)] = &errors.iter().map(|error| error.fixes.first().cloned()).collect::<Vec<_>>()[..] else {
             panic!("{shown}")
         };
         assert!(shown.contains(&format!("help: write `{}`", fix.replacement)), "{shown}");

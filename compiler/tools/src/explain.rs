@@ -4,7 +4,7 @@ use fromset_core::{Order, Reason};
 
 use crate::diagnostic::listing;
 use crate::matrix::{Case, Condition, Matrix, Origin, PositionId, Step};
-use crate::model::{EventId, Machine, RuleId};
+use crate::model::{EventId, Machine, Reordering, RuleId};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Explanation {
@@ -32,6 +32,8 @@ pub fn explain(machine: &Machine, matrix: &Matrix, event: EventId, at: PositionI
         reasons.extend(pair.standing());
     }
     reasons.extend(cases.iter().map(|case| pair.conclusion(case)));
+    reasons.extend(pair.out_of_turn());
+
     let mut rules: Vec<RuleId> = matrix.alternatives(event, at).iter().map(|alternative| alternative.rule).collect();
     rules.dedup();
     Explanation { headline, reasons, rules }
@@ -53,6 +55,19 @@ impl Pair<'_> {
             return format!("No rule applies `{name}` anywhere.");
         }
         format!("`{name}` applies from {}.", listing(from.iter().map(|&at| &self.matrix[at].name), "or"))
+    }
+
+    fn out_of_turn(&self) -> Option<String> {
+        let text = match self.machine.reordering.filter(|_| !self.machine[self.event].is_command)? {
+            Reordering::Sequence { .. } => {
+                "That is for the row's next number, which the event takes even if it is rejected. A later number is \
+                 `retry`, and an earlier one `ignore`."
+            }
+            Reordering::Replay(_) => {
+                "That is for the state in which the event sorts among those that the row keeps, wherever the row is now."
+            }
+        };
+        Some(text.to_owned())
     }
 
     fn route(&self, steps: &[Step]) -> String {
@@ -96,7 +111,8 @@ impl Pair<'_> {
         let machine = self.machine;
         let answer = case.answer;
         let why = match answer.reason {
-            Reason::NoRule if machine.order == Order::Ordered => {
+            Reason::NoRule if machine.numbers(self.event).is_some() => "no rule covers the pair".to_owned(),
+            Reason::NoRule if machine.delivery() == Order::Ordered => {
                 "no rule covers the pair, and ordered delivery rejects such pairs".to_owned()
             }
             Reason::NoRule => "no rule covers the pair, and a command is never early or late".to_owned(),

@@ -1,4 +1,8 @@
 //! The parts of the fromset compiler that a macro never needs. Without features, it holds what build.rs needs of them.
+//!
+//! - `emit`: SQL, diagrams, SCXML and the matrix's tables.
+//! - `interpret`: the evaluator as a `Machine`, on JSON.
+//! - `import`, `format`: other tools' machines, and the formatter.
 
 // No part of it is public API.
 #![doc(hidden)]

@@ -8,7 +8,9 @@ use heck::ToSnakeCase;
 
 use crate::interpret::{Event, value_to_json};
 use crate::model::routing::{Route, Routing, Spot};
-use crate::model::{BinaryOp, Condition, Conversion, EventId, Literal, Machine, Place, Preset, Segment, Snapshot};
+use crate::model::{
+    BinaryOp, Condition, Conversion, EventId, Literal, Machine, Place, Preset, Segment, Snapshot, Value,
+};
 
 /// A request, before its body is serialised.
 #[derive(Clone, Debug, Default)]
@@ -75,6 +77,16 @@ impl<'a> Sender<'a> {
         if is_snake && *first == state.stored && is_alike(first, &snake) { snake } else { first.clone() }
     }
 
+    /// A payload's value as the sender writes it.
+    pub fn spelt(&self, value: &Value) -> Json {
+        match (value, self.preset()) {
+            (Value::Some(inner), _) => self.spelt(inner),
+            (Value::Time(time), Some(Preset::Stripe | Preset::Sendgrid)) => time.unix().into(),
+            (Value::Time(time), Some(Preset::Whatsapp)) => time.unix().to_string().into(),
+            _ => value_to_json(value),
+        }
+    }
+
     /// `extra` holds further members of the envelope's `data`.
     pub fn write(&self, spelling: Spelling, event: &Event, extra: &Object, address: Address) -> Webhook {
         let route = &self.routing.routes[spelling.route];
@@ -110,7 +122,7 @@ impl<'a> Sender<'a> {
         let declared = &self.machine[event.kind];
         for (param, value) in declared.payload.iter().zip(&event.payload) {
             let by_name = Place::Data(vec![Segment::Key(param.name.clone())]);
-            draft.put(param.place.as_ref().unwrap_or(&by_name), value_to_json(value));
+            draft.put(param.place.as_ref().unwrap_or(&by_name), self.spelt(value));
         }
         if let Some(when) = route.when().filter(|_| spelling.is_forced) {
             draft.force(when, true);

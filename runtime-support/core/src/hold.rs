@@ -12,10 +12,10 @@ pub fn place(order: Order, stamp: Stamp, held: impl DoubleEndedIterator<Item = S
 }
 
 /// Whether a step may have changed its row, so that the held events are worth another try. A guard can read any
-/// field, and a late event records its fields, so the state alone does not tell.
+/// field, a late event records its fields and a rejected one takes its number, so the state alone does not tell.
 #[must_use]
 pub fn frees(reason: Reason) -> bool {
-    reason.verdict() == Verdict::Apply || reason == Reason::Late
+    reason.verdict().is_final() && reason != Reason::Duplicate
 }
 
 /// Whether a round passes over a held event. One that tied has asked for the sender's record, and waits for that unless

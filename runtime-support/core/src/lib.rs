@@ -16,9 +16,13 @@ mod outcome;
 #[cfg(feature = "alloc")]
 mod process;
 mod stamp;
+#[cfg(feature = "json")]
+mod stored_row;
 mod time;
 mod verdict;
 
+#[cfg(feature = "alloc")]
+pub mod answers;
 pub mod bulk;
 pub mod chart;
 pub mod codegen;
@@ -29,6 +33,8 @@ pub mod inbox;
 #[cfg(feature = "json")]
 pub mod json;
 pub mod merge;
+#[cfg(feature = "alloc")]
+pub mod replay;
 #[cfg(feature = "json")]
 pub mod shape;
 #[cfg(feature = "alloc")]

@@ -4,6 +4,7 @@ use alloc::borrow::Cow;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
+use crate::answers::Answers;
 use crate::{Failed, Order, Outcome, Pid, Reason, ResyncError, Stamp, Time};
 
 /// An event, addressed to a row.
@@ -38,6 +39,17 @@ pub trait Context<Effect> {
 
     /// A pid, not used before, for a process of `machine` that this step starts.
     fn new_pid(&mut self, machine: &str) -> Pid;
+
+    /// The sender's id for the event. Under `replay`, it tells a repeat from an equal event of the same time.
+    fn event_id(&self) -> Option<&str> {
+        None
+    }
+
+    /// What the host has said to this event before.
+    #[doc(hidden)]
+    fn answers(&mut self) -> Option<&mut Answers> {
+        None
+    }
 }
 
 /// The result of [`Machine::step`].
@@ -93,12 +105,19 @@ pub trait Machine {
     /// The highest stamp among the events that moved the row.
     fn as_of(&self, row: &Self::Row) -> Stamp;
 
+    /// Under `replay`, how many events have had their final verdict, and have since been made to wait by an earlier one.
+    fn displaced(&self, _row: &Self::Row) -> usize {
+        0
+    }
+
     /// The rows that a step with this event may ask [`Context::state_of`] about.
     fn needs(&self, _event: &Self::Event) -> Vec<Need> {
         Vec::new()
     }
 
     /// Delivers an event. Unless the verdict is `apply` or `ignore`, the row is unchanged and nothing is emitted.
+    ///
+    /// Under `replay` and `by sequence`, store the row whatever the verdict: it keeps the event, or its number.
     ///
     /// # Errors
     /// If the event cannot be decided. The row is unchanged.

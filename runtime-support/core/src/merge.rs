@@ -57,9 +57,29 @@ pub struct Claim<'a, K> {
     pub loses_ties: bool,
     /// Whether it wins there after all, as `None` does in an `earliest` field that a null in the record left unfrozen.
     pub wins_ties: bool,
+    /// How it stands against an event of its own kind on an equal stamp.
+    pub against_own: Ordering,
+}
+
+/// What the status that a snapshot came from says of its place among the snapshots of its time.
+#[derive(Clone, Copy)]
+pub struct Link {
+    /// Whether its status has been left at that time, so that it is not the last.
+    pub was_left: bool,
+    /// Whether it enters its status, and so comes before the others that have it.
+    pub is_change: bool,
+    /// Whether another snapshot of that time has changed no status.
+    pub has_unchanged: bool,
 }
 
 impl<K: Copy> Claim<'_, K> {
+    /// The same claim, for a snapshot that names the status before it.
+    #[inline]
+    #[must_use]
+    pub fn linked(self, Link { was_left, is_change, has_unchanged }: Link) -> Self {
+        let against_own = if is_change { Ordering::Less } else { (!has_unchanged).cmp(&false) };
+        Self { loses_ties: self.loses_ties || was_left, against_own, ..self }
+    }
     /// Decides it against the write that stands: its stamp, whether a `resync` froze it, and the events tied there.
     #[inline]
     pub fn against(
@@ -77,7 +97,10 @@ impl<K: Copy> Claim<'_, K> {
             return if self.wins_ties { Contest::WinsTie } else { Contest::Loses };
         }
         let holds = |events: &[K], other| events.iter().any(|&event| index(event) == other);
-        let by_graph = tied.map(|other| holds(self.beats, other).cmp(&holds(self.loses_to, other)));
+        let by_graph = tied.map(|other| match other == index(self.event) {
+            true => self.against_own,
+            false => holds(self.beats, other).cmp(&holds(self.loses_to, other)),
+        });
         contest(if self.latest { by_stamp } else { by_stamp.reverse() }, by_graph, self.same_value)
     }
 }

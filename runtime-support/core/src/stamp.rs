@@ -3,7 +3,7 @@
 use core::cmp::Ordering;
 use core::fmt;
 
-use crate::Time;
+use crate::{Reason, Time};
 
 /// A machine's `delivery` mode.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -19,13 +19,27 @@ pub enum Order {
     ByTime,
     /// Events arrive in any order, with a version of their own.
     ByVersion,
+    /// Events arrive in any order, and each row's are numbered with no gap. The number is the stamp's version.
+    BySequence,
 }
 
 impl Order {
     /// Whether events carry a stamp that orders them.
     #[must_use]
     pub const fn has_stamps(self) -> bool {
-        matches!(self, Self::ByTime | Self::ByVersion)
+        matches!(self, Self::ByTime | Self::ByVersion | Self::BySequence)
+    }
+
+    /// As it follows `delivery` in a source.
+    #[must_use]
+    pub const fn spelling(self) -> &'static str {
+        match self {
+            Self::Ordered => "ordered",
+            Self::Unordered => "unordered",
+            Self::ByTime => "unordered by time",
+            Self::ByVersion => "unordered by version",
+            Self::BySequence => "unordered by sequence",
+        }
     }
 
     /// Compares the part of two stamps that counts in this mode. A missing one is the oldest.
@@ -33,7 +47,7 @@ impl Order {
     pub fn compare(self, a: Stamp, b: Stamp) -> Ordering {
         match self {
             Self::ByTime => a.at.cmp(&b.at),
-            Self::ByVersion => a.version.cmp(&b.version),
+            Self::ByVersion | Self::BySequence => a.version.cmp(&b.version),
             Self::Ordered | Self::Unordered => Ordering::Equal,
         }
     }
@@ -43,9 +57,27 @@ impl Order {
     pub const fn keep(self, stamp: Stamp) -> Stamp {
         match self {
             Self::ByTime => Stamp { at: stamp.at, version: None },
-            Self::ByVersion => Stamp { at: None, version: stamp.version },
+            Self::ByVersion | Self::BySequence => Stamp { at: None, version: stamp.version },
             Self::Ordered | Self::Unordered => Stamp::NONE,
         }
+    }
+}
+
+/// Under `by sequence`, the number that a row takes next.
+#[inline]
+#[must_use]
+pub fn next_number(as_of: Option<u64>, first: u64) -> Option<u64> {
+    as_of.map_or(Some(first), |last| last.checked_add(1))
+}
+
+/// The answer to any other number.
+#[inline]
+#[must_use]
+pub fn out_of_turn(as_of: Option<u64>, first: u64, number: u64) -> Option<Reason> {
+    match next_number(as_of, first).map_or(Ordering::Less, |next| number.cmp(&next)) {
+        Ordering::Less => Some(Reason::Late),
+        Ordering::Equal => None,
+        Ordering::Greater => Some(Reason::Early),
     }
 }
 
@@ -93,17 +125,17 @@ pub enum ResyncError {
     /// An event was applied or ignored since the read began.
     Overtaken,
     /// An `enter` or `exit` block failed, for this reason.
-    Rejected(crate::Reason),
+    Rejected(Reason),
 }
 
 impl ResyncError {
     /// From the reason with which a resync's program ends.
     #[doc(hidden)]
     #[inline]
-    pub const fn unless_applied(reason: crate::Reason) -> Result<(), Self> {
+    pub const fn unless_applied(reason: Reason) -> Result<(), Self> {
         match reason {
-            crate::Reason::Applied => Ok(()),
-            crate::Reason::Late => Err(Self::Stale),
+            Reason::Applied => Ok(()),
+            Reason::Late => Err(Self::Stale),
             reason => Err(Self::Rejected(reason)),
         }
     }

@@ -107,6 +107,12 @@ pub enum Reason {
     Named(u8),
     /// Timers are due at the event's time, and have yet to fire.
     Behind,
+    /// Under `replay`, the event does not fit where it sorts. The row keeps it until it does.
+    Kept,
+    /// Under `replay`, events of one time have legal orders that end differently, or too many to try.
+    Unsorted,
+    /// Under `replay`, the event is not newer than one that the row no longer keeps.
+    BeforeWindow,
 }
 
 impl Reason {
@@ -117,8 +123,10 @@ impl Reason {
         match self {
             Self::Applied | Self::Jumped => Verdict::Apply,
             Self::Late | Self::Duplicate | Self::RuleIgnores => Verdict::Ignore,
-            Self::Early | Self::NeedPending | Self::Full | Self::RuleRetries | Self::Behind => Verdict::Retry,
-            Self::Tie | Self::RuleLooksUp => Verdict::Lookup,
+            Self::Early | Self::NeedPending | Self::Full | Self::RuleRetries | Self::Behind | Self::Kept => {
+                Verdict::Retry
+            }
+            Self::Tie | Self::RuleLooksUp | Self::Unsorted | Self::BeforeWindow => Verdict::Lookup,
             Self::NoRule
             | Self::Impossible
             | Self::GuardFailed
@@ -157,6 +165,9 @@ impl fmt::Display for Reason {
             Self::Runaway => "a loop of `auto` or `raise` did not end",
             Self::RuleRejects | Self::Named(_) => "a rule rejects the event here",
             Self::Behind => "timers that are due before the event have yet to fire",
+            Self::Kept => "the event does not fit where it sorts, so the row keeps it until it does",
+            Self::Unsorted => "events of one time can end in several ways, and only the sender knows which",
+            Self::BeforeWindow => "the event is from before those that the row keeps",
         })
     }
 }

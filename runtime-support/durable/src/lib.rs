@@ -24,6 +24,17 @@
 //! }
 //! ```
 
+// Each of these modules uses only those above it.
+// - `db`: the two databases behind one way to run SQL, the migrations, and every statement.
+// - `record`: what is stored, as types.
+// - `tx`: a transaction's working set: rows are locked and read once, changed in memory and written together; group
+//   commit.
+// - `step`: what an event, a timer or a record does to a row, as functions over a `Tx`. Held events follow
+//   `core/src/hold.rs`, as in `Inbox`.
+// - `deploy`, `revive`: the start's comparison of shapes; dead letters that are tried again.
+// - `process`, `provider`, `schedule`: the kinds of work in the outbox.
+// - `store`, `worker`, `server`: the API, the loop that empties the outbox, and the routes.
+
 // The layers, from the lowest to the highest. None uses one after it.
 mod clock;
 mod db;
@@ -86,7 +97,7 @@ pub use sender::{Sender, SenderConfig, SenderError};
 pub use server::{Server, ServerError};
 /// The release of `sqlx` whose transactions [`Store::send_in`] joins.
 pub use sqlx;
-pub use store::{Builder, Called, Row, Store};
+pub use store::{Builder, Called, Query, Row, Store, Waiting};
 pub use subscription::Subscription;
 pub use worker::{Report, Worker};
 

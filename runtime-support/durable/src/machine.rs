@@ -34,6 +34,8 @@ pub(crate) struct Scene<'a> {
     /// What the keys of its new children are made from.
     pub cause: u64,
     pub now: Time,
+    /// The id of the event, if the input is one.
+    pub event_id: Option<&'a str>,
     /// The stored states of the needed rows that exist.
     pub needed: &'a [(Pid, String)],
 }
@@ -165,6 +167,10 @@ impl<Effect> Context<Effect> for Lent<'_, Effect> {
     fn state_of(&self, machine: &str, key: &str) -> Option<Cow<'_, str>> {
         let found = self.scene.needed.iter().find(|(pid, _)| pid.machine() == machine && pid.key() == key);
         found.map(|(_, state)| Cow::Borrowed(state.as_str()))
+    }
+
+    fn event_id(&self) -> Option<&str> {
+        self.scene.event_id
     }
 
     fn new_pid(&mut self, machine: &str) -> Pid {

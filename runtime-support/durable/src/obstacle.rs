@@ -30,7 +30,7 @@ impl Obstacle {
         let machine = &self.machine;
         match &self.cause {
             Cause::Change(Change::Removed { name, .. }) => Some(format!("{machine}.{name}")),
-            Cause::Change(Change::Delivery { .. }) => Some(format!("{machine}.delivery")),
+            Cause::Change(Change::Delivery { .. } | Change::Replay { .. }) => Some(format!("{machine}.delivery")),
             Cause::Change(_) => None,
             Cause::Resembles(_) | Cause::TwoNames(_) => Some(machine.clone()),
             Cause::Timers(_) => Some(format!("{machine}.timers")),
@@ -63,6 +63,11 @@ impl fmt::Display for Obstacle {
                 f,
                 "{change}, and {count} row(s) have no such stamp, so that a late event could move them back. Keep the \
                  old `delivery`; or start once with `{accept}`, and resync those rows"
+            ),
+            Cause::Change(change @ Change::Replay { .. }) => write!(
+                f,
+                "{change}, and {count} row(s) keep an event that was acknowledged and still waits. Keep `replay`; or \
+                 start once with `{accept}`, and resync those rows"
             ),
             Cause::Change(change) => write!(
                 f,

@@ -5,9 +5,9 @@
 pub use fromset_core::codegen::*;
 #[cfg(feature = "json")]
 pub use fromset_core::wire;
-pub use fromset_core::{bulk, chart};
 #[cfg(feature = "alloc")]
-pub use fromset_core::{hold, suggest};
+pub use fromset_core::{answers, hold, replay, suggest};
+pub use fromset_core::{bulk, chart};
 #[cfg(feature = "std")]
 pub use fromset_testing::conformance as testing;
 pub use fromset_testing::pairs;
@@ -60,29 +60,37 @@ macro_rules! __omit {
 
 #[doc(hidden)]
 #[macro_export]
-macro_rules! __lacks_serde {
-    () => {
-        ::core::compile_error!(
-            "`derive Serialize, Deserialize;` needs the `serde` feature of fromset: run `cargo add fromset --features serde`"
-        );
+macro_rules! __lacks_feature {
+    ($what:literal, $feature:literal) => {
+        ::core::compile_error!(::core::concat!(
+            $what,
+            " needs the `",
+            $feature,
+            "` feature of fromset: run `cargo add fromset --features ",
+            $feature,
+            "`"
+        ));
     };
 }
 
 cfg_select! {
-    feature = "alloc" => { pub use crate::__keep as if_alloc; }
-    _ => { pub use crate::__omit as if_alloc; }
+    feature = "alloc" => {
+        pub use crate::{__keep as if_alloc, __omit as needs_alloc};
+    }
+    _ => {
+        pub use crate::{__lacks_feature as needs_alloc, __omit as if_alloc}; }
 }
 cfg_select! {
     feature = "std" => { pub use crate::__keep as if_std; }
     _ => { pub use crate::__omit as if_std; }
 }
 cfg_select! {
-    feature = "json" => { pub use crate::__keep as if_json; }
-    _ => { pub use crate::__omit as if_json; }
+    feature = "json" => { pub use crate::{__keep as if_json, __omit as needs_json}; }
+    _ => { pub use crate::{__lacks_feature as needs_json, __omit as if_json}; }
 }
 cfg_select! {
     feature = "serde" => { pub use crate::{__keep as if_serde, __omit as needs_serde}; }
-    _ => { pub use crate::{__lacks_serde as needs_serde, __omit as if_serde}; }
+    _ => { pub use crate::{__lacks_feature as needs_serde, __omit as if_serde}; }
 }
 
 pub use fromset_core::OWN_FIELD;

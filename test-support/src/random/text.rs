@@ -38,6 +38,15 @@ impl Display for Machine {
 }
 
 impl Machine {
+    /// The settings with which an ordered machine takes its events in any order.
+    pub const REORDERINGS: [&'static str; 3] =
+        ["unordered by sequence;", "unordered by time; replay;", "unordered by version; replay;"];
+
+    /// An ordered machine's text, with one of [`Self::REORDERINGS`].
+    pub fn reordered(&self, delivery: &str) -> String {
+        self.to_string().replacen('{', &format!("{{\n    delivery {delivery}"), 1)
+    }
+
     fn write_state(&self, f: &mut Formatter<'_>, index: usize) -> fmt::Result {
         let state = &self.states[index];
         let initial = if index == 0 { "initial " } else { "" };

@@ -19,6 +19,7 @@ pub mod lifecycles {
     fromset::include_machine!("email");
     fromset::include_machine!("message");
     fromset::include_machine!("payment");
+    fromset::include_machine!("pull_request");
     fromset::include_machine!("refund");
     fromset::include_machine!("subscription");
     fromset::include_machine!("workflow_job");

@@ -82,7 +82,9 @@ pub fn catches_every_broken_pair<S: Specimen>(kind: fn(&S) -> usize) {
     for (event, lines) in S::TABLE.events().enumerate() {
         assert_eq!(block_on(Bench::new(&mut right).pairs(event, 0..states.len())), Ok(()));
         for ((column, &state), name) in states.iter().enumerate().zip(S::TABLE.states.split(' ')) {
-            for fault in [Fault::State, Fault::Status] {
+            // Under `replay` the row keeps an event that waits, so a handler may acknowledge it.
+            let faults = if S::TABLE.out_of_turn.contains("replay") { 1 } else { 2 };
+            for fault in [Fault::State, Fault::Status].into_iter().take(faults) {
                 let mut broken = Handler::new(kind, Some((event, state, fault)));
                 let report = block_on(Bench::new(&mut broken).pairs(event, column..column + 1));
                 let pair = format!("{} in {name}\n", lines.name);

@@ -5,6 +5,7 @@ mod crontab;
 mod dead;
 mod proc;
 mod project;
+mod rows;
 mod sched;
 mod schedule_listing;
 mod secrets;
@@ -15,6 +16,9 @@ use crate::{Error, Exit};
 #[derive(clap::Subcommand)]
 pub enum Command {
     Serve(serve::Args),
+    Rows(rows::Rows),
+    Waiting(rows::Stuck),
+    Lookup(rows::Lookup),
     Proc(proc::Args),
     Sched(sched::Args),
     Crontab(crontab::Args),
@@ -27,6 +31,9 @@ impl Command {
         let exit = runtime.block_on(async {
             match self {
                 Self::Serve(args) => serve::run(args).await,
+                Self::Rows(args) => args.run().await,
+                Self::Waiting(args) => args.run().await,
+                Self::Lookup(args) => args.run().await,
                 Self::Proc(args) => proc::run(args).await,
                 Self::Sched(args) => sched::run(args).await,
                 Self::Crontab(args) => crontab::run(args).await,

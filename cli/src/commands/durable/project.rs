@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use fromset_compiler::Compiled;
-use fromset_compiler::interpret::Interpreter;
+use fromset_compiler::interpret::{Interpreter, Replayed};
 use fromset_durable::{Builder, Config, Store};
 
 use crate::Error;
@@ -91,7 +91,9 @@ impl Project {
         if let Some(name) = self.config.guards.keys().find(|name| !guards.clone().any(|known| known == *name)) {
             return Err(ChoiceError::unknown("guard", name, guards).into());
         }
-        machines.iter().try_fold(self.config.builder()?, |builder, it| Ok(builder.machine(self.interpreter(it)?)))
+        machines
+            .iter()
+            .try_fold(self.config.builder()?, |builder, it| Ok(builder.machine(Replayed(self.interpreter(it)?))))
     }
 
     fn interpreter(&self, compiled: &Arc<Compiled>) -> Result<Interpreter, ProjectError> {

@@ -98,7 +98,7 @@ fn expected<'a>(
         ["allow", ..] => (&[Kind::State, Kind::Event, Kind::Field, Kind::Guard, Kind::Effect], &[]),
         ["delivery"] => (&[], &["ordered", "unordered"]),
         ["delivery", _] => (&[], &["by"]),
-        ["delivery", ..] => (&[], &["time", "version"]),
+        ["delivery", ..] => (&[], &["time", "version", "sequence"]),
         ["envelope"] => (
             &[],
             &["stripe", "github", "twilio", "cloudevents", "shopify", "paddle", "sendgrid", "whatsapp", "standard"],

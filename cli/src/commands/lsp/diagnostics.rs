@@ -53,9 +53,13 @@ pub fn fixes(document: &Document, lines: Range) -> Vec<CodeAction> {
                 ..Default::default()
             });
         };
-        if let Some(fix) = &diagnostic.fix {
-            let verb = if fix.span.range().is_empty() { "Add" } else { "Change to" };
-            offer(format!("{verb} `{}`", fix.replacement.trim()), fix.span, &fix.replacement);
+        for fix in &diagnostic.fixes {
+            let title = match (fix.span.range().is_empty(), fix.replacement.trim()) {
+                (_, "") => format!("Remove `{}`", document.source.text()[fix.span.range()].trim()),
+                (true, text) => format!("Add `{text}`"),
+                (false, text) => format!("Change to `{text}`"),
+            };
+            offer(title, fix.span, &fix.replacement);
         }
         if let Some(top) = top_of_machine(document, diagnostic.span).filter(|_| diagnostic.code.is_allowable()) {
             let subject = diagnostic.subject.as_ref().map(|name| format!("({name})")).unwrap_or_default();

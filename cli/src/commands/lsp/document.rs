@@ -23,7 +23,7 @@ impl Document {
         let source = Source::new(uri.as_str().rsplit('/').next().unwrap_or_default(), text);
         let occurrences = symbols::occurrences(&syntax::parse(source.text(), &mut Vec::new()));
         let analysis = analyse_without_proof(&source);
-        let awaits_proof = analysis.machines.iter().any(|it| it.machine.order != Order::Ordered);
+        let awaits_proof = analysis.machines.iter().any(|it| it.machine.delivery() != Order::Ordered);
         Self { uri, version, source: Arc::new(source), analysis, awaits_proof, occurrences }
     }
 

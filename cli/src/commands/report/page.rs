@@ -8,7 +8,6 @@ use fromset_compiler::emit::diagram::{Options, Picture};
 use fromset_compiler::matrix::{Matrix, Origin};
 use fromset_compiler::proof::{Proof, claim};
 use fromset_compiler::source::Source;
-use fromset_core::Order;
 
 use super::subject::{Prose, Subject, Text};
 use super::table::Table;
@@ -73,14 +72,10 @@ fn pairs(compiled: &Compiled, matrix: &Matrix) -> usize {
 
 fn facts(html: &mut String, subject: &Subject<'_>) -> fmt::Result {
     let Compiled { machine, matrix, proof, .. } = subject.compiled;
-    let delivery = match machine.order {
-        Order::Ordered => "ordered",
-        Order::ByTime => "unordered by time",
-        Order::ByVersion => "unordered by version",
-        _ => "unordered",
-    };
+    let delivery =
+        format!("{}{}", machine.delivery().spelling(), if machine.replay().is_some() { ", with replay" } else { "" });
     let mut facts =
-        vec![("Delivery", delivery.to_owned()), ("Proof", proof.as_ref().map_or("not needed", Proof::word).to_owned())];
+        vec![("Delivery", delivery), ("Proof", proof.as_ref().map_or("not needed", Proof::word).to_owned())];
     if let Some(matrix) = matrix {
         let count =
             |origin| matrix.pairs().filter(|&(event, at)| matrix.cell(event, at).origin == origin).count().to_string();

@@ -19,8 +19,12 @@ pub fn write(html: &mut String, machine: &Machine, matrix: &Matrix, table: &Tabl
         .iter()
         .try_for_each(|event| writeln!(html, "<button type=\"button\">{}</button>", Text(&event.name)))?;
     html.push_str("</div>\n<div class=\"timers\"></div>\n");
-    if machine.order.has_stamps() {
-        let stamp = if machine.order == Order::ByTime { "Time" } else { "Version" };
+    if machine.delivery().has_stamps() {
+        let stamp = match machine.delivery() {
+            Order::ByTime => "Time",
+            Order::BySequence => "Number",
+            _ => "Version",
+        };
         writeln!(
             html,
             "<label>{stamp} of the next event <input class=\"stamp\" type=\"number\" min=\"0\" value=\"1\"></label>"
@@ -38,6 +42,9 @@ pub fn write(html: &mut String, machine: &Machine, matrix: &Matrix, table: &Tabl
     html.push_str("<button type=\"button\" class=\"reset\">Start again</button>\n");
     if !machine.fields.is_empty() {
         html.push_str("<p class=\"hint\">This follows the state, and keeps no data.</p>\n");
+    }
+    if machine.replay().is_some() {
+        html.push_str("<p class=\"hint\">This takes events with one stamp in the order in which they come.</p>\n");
     }
     writeln!(html, "</section>")
 }

@@ -100,10 +100,49 @@ function player(article, table) {
     log.scrollTop = log.scrollHeight;
   }
 
+  function step(delivery) {
+    if (delivery.event === undefined) return run(table.timer, delivery);
+    const { programs, programOf } = table.events[delivery.event];
+    return run(programs[programOf[row.at]], delivery);
+  }
+
+  // `by sequence`: only the next number reaches the rules.
+  function stepInTurn(delivery) {
+    const next = row.asOf === null ? table.first : row.asOf + 1;
+    if (delivery.stamp < next) return ["ignore", "its number has been taken"];
+    if (delivery.stamp > next) return ["retry", `it waits for number ${next}`];
+    const told = step(delivery);
+    if (told[0] !== "retry" && told[0] !== "lookup") row.asOf = next;
+    return told;
+  }
+
+  // `replay`: the row is what its kept events give, in the order of their stamps and with the answers that they had.
+  function stepWhereItSorts(delivery) {
+    const answers = () => questions.map((question) => question.selectedIndex);
+    const answer = (given) => questions.forEach((question, index) => (question.selectedIndex = given[index]));
+    const today = answers();
+    if (!row.kept.includes(delivery)) {
+      const place = delivery.stamp ?? Math.max(0, ...row.kept.map((kept) => kept.place));
+      row.kept.push(Object.assign(delivery, { place, answers: today }));
+      row.kept.sort((a, b) => a.place - b.place);
+    }
+    row.at = row.base;
+    const told = row.kept.map((kept) => (answer(kept.answers), step(kept)))[row.kept.indexOf(delivery)];
+    answer(today);
+    if (told[0] !== "reject") return told;
+    if (delivery.stamp !== null) return ["retry", "it does not fit where it sorts, so the row keeps it"];
+    row.kept.splice(row.kept.indexOf(delivery), 1);
+    return told;
+  }
+
+  function decide(delivery) {
+    if (table.replays) return stepWhereItSorts(delivery);
+    return table.first !== null && delivery.stamp !== null ? stepInTurn(delivery) : step(delivery);
+  }
+
   // Whether the delivery is settled. One that is not is logged only the first time.
   function offer(delivery, isReplay) {
-    const { programs, programOf } = table.events[delivery.event];
-    const [verdict, detail] = run(programs[programOf[row.at]], delivery);
+    const [verdict, detail] = decide(delivery);
     const isSettled = verdict !== "retry" && verdict !== "lookup";
     delivery.verdict = verdict;
     if (isSettled || !isReplay) record(label(delivery) + (isReplay ? " (held)" : ""), verdict, detail);
@@ -129,7 +168,8 @@ function player(article, table) {
     // The sender's record is as new as everything that the row has seen.
     const stamps = [row.asOf, ...waiting.map((held) => held.stamp)].filter((stamp) => stamp !== null);
     record("Resync", ...run(table.resync, { to, stamp: stamps.length ? Math.max(...stamps) : null }));
-    for (const held of waiting) record(`${label(held)} (held)`, "ignore", "the sender's record has settled it");
+    Object.assign(row, { base: row.at, kept: [] });
+for (const held of waiting) record(`${label(held)} (held)`, "ignore", "the sender's record has settled it");
     row.held = row.held.filter((held) => !waiting.includes(held));
     replay();
   }
@@ -137,7 +177,7 @@ function player(article, table) {
   function timerButton(to) {
     const button = element("button", "", `A timer fires → ${nameOf(to)}`);
     button.addEventListener("click", () => {
-      record("Timer", ...run(table.timer, { to, stamp: null }));
+      record("Timer", ...decide({ to, stamp: null }));
       replay();
       log.focus();
     });
@@ -157,8 +197,8 @@ function player(article, table) {
   }
 
   function reset() {
-    row = { at: table.initial, asOf: null, movedBy: null, held: [] };
-    if (stampField) stampField.value = 1;
+    row = { at: table.initial, asOf: null, movedBy: null, held: [], base: table.initial, kept: [] };
+    if (stampField) stampField.value = table.first ?? 1;
     log.replaceChildren();
     show();
   }

@@ -20,6 +20,9 @@ pub struct Table<'a> {
     timers: Vec<(u32, u32)>,
     timer: Choice,
     resync: Choice,
+    /// Under `by sequence`, a row's first number.
+    first: Option<u64>,
+    replays: bool,
     /// What the page cannot know, and asks the reader.
     #[serde(skip)]
     pub questions: Vec<Question>,
@@ -114,7 +117,7 @@ impl<'a> Table<'a> {
             let EventPrograms { programs, program_of } = lowering.outlines(matrix, event.id);
             Event {
                 name: &event.name,
-                stamped: machine.order.has_stamps() && !event.is_command,
+                stamped: machine.delivery().has_stamps() && !event.is_command,
                 programs: programs.iter().map(|program| printer.program(program)).collect(),
                 program_of,
                 why: matrix.positions().map(|at| why(machine, matrix, event.id, at, source)).collect(),
@@ -127,6 +130,8 @@ impl<'a> Table<'a> {
             timers: matrix.written.timed.iter().map(|(from, to)| (from.0, to.0)).collect(),
             timer: printer.program(&lowering.timer()),
             resync: printer.program(&lowering.resync()),
+            first: machine.first_number(),
+            replays: machine.replay().is_some(),
             questions: printer.questions,
         }
     }

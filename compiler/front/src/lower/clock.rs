@@ -26,7 +26,7 @@ pub(super) fn lower(span: Span, ty: Word<'_>, unit: Word<'_>, reporter: &mut Rep
 }
 
 pub(super) fn check_order(machine: &Machine, reporter: &mut Reporter<'_>) {
-    if let Some(clock) = machine.clock.filter(|_| machine.order != Order::Ordered) {
+    if let Some(clock) = machine.clock.filter(|_| !matches!(machine.delivery(), Order::Ordered | Order::BySequence)) {
         reporter.misplaced(
             clock.span,
             "a clock that wraps cannot order events",

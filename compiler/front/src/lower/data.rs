@@ -29,10 +29,13 @@ pub(super) fn declare(declared: &mut Declared<'_>, text: &str, reporter: &mut Re
         if declared.names.fields.declare(field.name, id, reporter) {
             let ty = declared.type_of(field.ty, span, reporter);
             let merge =
-                field.merge.inspect(|&(merge, at)| check_merge(declared.machine.order, merge, &ty, at, reporter));
+                field.merge.inspect(|&(merge, at)| check_merge(declared.machine.delivery(), merge, &ty, at, reporter));
             let name = field.name.text.to_owned();
             let docs = field.docs.clone();
-            let merge = merge.map(|(merge, _)| merge);
+            // In the sender's order the last write wins, and a `+=` adds once.
+            let is_needed =
+                |it: &Merge| declared.machine.reordering.is_none() || !matches!(it, Merge::Latest | Merge::Sum);
+            let merge = merge.map(|(merge, _)| merge).filter(is_needed);
             let was = former::plain(&field.was);
             declared.machine.fields.push(Field { id, name, was, span, docs, ty, default: None, made_by: None, merge });
             defaults.extend(field.default.as_ref().map(|expr| (id, expr)));

@@ -106,7 +106,8 @@ fn can_link(
     reporter: &mut Reporter<'_>,
 ) -> bool {
     let (span, message, help) = match written.payload.iter().find(|param| param.name.text == PREVIOUS) {
-        _ if declared.machine.order != Order::ByTime => (
+        _ if declared.machine.delivery() == Order::BySequence => return false,
+        _ if declared.machine.delivery() != Order::ByTime => (
             from.span,
             "`from` orders the snapshots of one time".to_owned(),
             "write `delivery unordered by time;`, or remove it",
@@ -191,6 +192,11 @@ fn mark_early_skip(declared: &mut Declared<'_>, reporter: &mut Reporter<'_>) {
     let mut all = false;
     for (span, setting) in &declared.syntax.settings {
         let Setting::EarlySkip(names) = setting else { continue };
+        if declared.machine.reordering.is_some() {
+            let note = Diagnostic::note(Code::Unused, "no event skips ahead, since each is decided in its turn");
+            reporter.push(note.at(*span).help("remove `early skip`").fix(*span, ""));
+            continue;
+        }
         if declared.machine.order == Order::Ordered {
             reporter.misplaced(
                 *span,

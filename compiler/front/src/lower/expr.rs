@@ -348,7 +348,7 @@ impl Checker<'_, '_, '_> {
             // Where order matters, the author's own clock would make a late event differ from a timely one.
             (name, _)
                 if matches!(name, "now" | "Time::now")
-                    || name.ends_with("::now") && machine.order != fromset_core::Order::Ordered =>
+                    || name.ends_with("::now") && machine.delivery() != fromset_core::Order::Ordered =>
             {
                 return self.no_clock(span);
             }

@@ -5,6 +5,7 @@ mod cases;
 mod clock;
 mod constants;
 mod data;
+mod delivery;
 mod enums;
 mod events;
 mod expr;

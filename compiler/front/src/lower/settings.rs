@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::mem::discriminant;
 
 use super::scope::{Declared, Reporter};
-use super::{additions, clock, wire};
+use super::{additions, clock, delivery, wire};
 use crate::diagnostic::Code;
 use crate::model::{Allow, Column, Envelope, Machine, Preset, Table};
 use crate::syntax::tree::{self, Setting, Word};
@@ -49,7 +49,7 @@ pub(super) fn lower(declared: &mut Declared<'_>, reporter: &mut Reporter<'_>) ->
             reporter.repeated("this setting is given twice".to_owned(), *span, first);
         }
         match setting {
-            Setting::Delivery(order) => machine.order = *order,
+            Setting::Delivery(..) | Setting::Replay(_) => {}
             Setting::Derive(paths, types) if types.is_empty() => {
                 machine.derives.extend(paths.iter().map(|path| additions::path(path.text)));
             }
@@ -73,6 +73,7 @@ pub(super) fn lower(declared: &mut Declared<'_>, reporter: &mut Reporter<'_>) ->
             Setting::Typestate => machine.typestate = true,
         }
     }
+    delivery::lower(&declared.syntax.settings, machine, reporter);
     clock::check_order(machine, reporter);
     let mut seen = HashSet::new();
     machine.derives.retain(|path| seen.insert(path.clone()));

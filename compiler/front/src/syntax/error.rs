@@ -23,6 +23,7 @@ pub const ITEM_KEYWORDS: &[&str] = &[
     "pure",
     "effect",
     "delivery",
+    "replay",
     "early",
     "envelope",
     "names",

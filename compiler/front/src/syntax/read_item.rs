@@ -19,6 +19,9 @@ const MERGES: &[(Rule, Merge)] = &[
     (Rule::kw_sum, Merge::Sum),
 ];
 
+const STAMPS: &[(Rule, Order)] =
+    &[(Rule::kw_time, Order::ByTime), (Rule::kw_version, Order::ByVersion), (Rule::kw_sequence, Order::BySequence)];
+
 pub(super) fn item<'a>(mut node: Node<'a>, machine: &mut Machine<'a>) -> Read<()> {
     match node.rule {
         Rule::rule_decl => machine.rules.push(read_rule::rule(node)?),
@@ -42,13 +45,14 @@ fn setting(mut node: Node<'_>) -> Read<Setting<'_>> {
     node.any();
     Ok(match node.rule {
         Rule::delivery => {
-            Setting::Delivery(std::iter::from_fn(|| node.any()).fold(Order::Ordered, |order, word| match word.rule {
-                Rule::kw_unordered => Order::Unordered,
-                Rule::kw_time => Order::ByTime,
-                Rule::kw_version => Order::ByVersion,
-                _ => order,
-            }))
+            node.eat(Rule::kw_ordered);
+            let order = if node.eat(Rule::kw_unordered) { Order::Unordered } else { Order::Ordered };
+            node.eat(Rule::kw_by);
+            let order = node.choice(STAMPS).map_or(order, |(order, _)| order);
+            node.eat(Rule::kw_from);
+            Setting::Delivery(order, node.token(Rule::number))
         }
+        Rule::replay => Setting::Replay(node.token(Rule::number)),
         Rule::early_skip => {
             node.eat(Rule::kw_skip);
             Setting::EarlySkip(node.names(Rule::comma))

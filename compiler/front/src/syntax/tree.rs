@@ -60,7 +60,10 @@ pub struct Machine<'a> {
 
 #[derive(Debug)]
 pub enum Setting<'a> {
-    Delivery(Order),
+    /// The number is that after `by sequence from`.
+    Delivery(Order, Option<Word<'a>>),
+    /// Its window.
+    Replay(Option<Word<'a>>),
     EarlySkip(Vec<Word<'a>>),
     Envelope(Option<Word<'a>>, Vec<EnvelopePart<'a>>),
     Names(Text),

@@ -68,8 +68,10 @@ pub enum ChildError {
 
 #[derive(Debug, thiserror::Error)]
 pub enum HttpError {
-    #[error("expected an address such as http://127.0.0.1:8080/hooks; https is not supported")]
+    #[error("expected an address such as http://127.0.0.1:8080/hooks, or one with https")]
     Url,
+    #[error("cannot read the certificate {}: {}", .0.display(), .1)]
+    Certificate(std::path::PathBuf, io::Error),
     #[error("expected a name, `:` and a value")]
     Header,
     #[error("--sign needs the secret in {SECRET}: {0}")]

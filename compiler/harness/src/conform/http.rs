@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::str::FromStr;
 use std::time::Duration;
@@ -10,11 +11,11 @@ use fromset::webhook::{self as signature, Scheme};
 use fromset_core::json::Value;
 use fromset_ir::matrix::PositionId;
 use fromset_ir::model::EventId;
-use fromset_testing::conformance::{Answer, Handler, Sending};
+use fromset_testing::conformance::{Answer, Handler, Sending, Situation};
 use fromset_tools::webhook::{self, Address};
 use reqwest::blocking::Client;
 use reqwest::header::{HeaderName, HeaderValue};
-use reqwest::{Url, redirect};
+use reqwest::{Certificate, Url, redirect};
 
 use super::child::Child;
 use super::error::{Broken, HttpError, SECRET, excerpt};
@@ -24,24 +25,32 @@ use super::request::serialise;
 /// How much of an answer's body is waited for.
 const BODY_BYTES: u64 = 10 << 20;
 
+/// After a 202 the row is read again, with pauses that double.
+const FIRST_PAUSE: Duration = Duration::from_millis(10);
+
+/// The header that stands in for the sender's record, where the verdict is `lookup`.
+const SENDER_STATE: &str = "Fromset-Sender-State";
+
 /// Where events are posted, and how.
 pub struct Endpoint {
-    pub url: PlainUrl,
+    pub url: HookUrl,
     /// The sender whose signature each request gets.
     pub sign: Option<Scheme>,
     pub headers: Vec<Header>,
+    /// A PEM file of certificates to trust, beside the system's.
+    pub cacert: Option<PathBuf>,
 }
 
-/// An `http://` address as it was written, which is how Twilio signs it.
+/// An address as it was written, which is how Twilio signs it.
 #[derive(Clone)]
-pub struct PlainUrl(String);
+pub struct HookUrl(String);
 
-impl FromStr for PlainUrl {
+impl FromStr for HookUrl {
     type Err = HttpError;
 
     fn from_str(text: &str) -> Result<Self, HttpError> {
-        let is_plain = text.to_ascii_lowercase().starts_with("http://") && Url::parse(text).is_ok();
-        is_plain.then(|| Self(text.to_owned())).ok_or(HttpError::Url)
+        let is_web = Url::parse(text).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
+        is_web.then(|| Self(text.to_owned())).ok_or(HttpError::Url)
     }
 }
 
@@ -65,6 +74,10 @@ pub struct Http<'a> {
     signer: Option<(Scheme, String)>,
     reader: &'a [OsString],
     timeout: Duration,
+    /// Under which the handler keeps the last row that was posted to.
+    row_key: String,
+    /// The longest pause before a row is read again.
+    patience: Duration,
 }
 
 impl<'a> Http<'a> {
@@ -82,17 +95,30 @@ impl<'a> Http<'a> {
         // Requests go to the address that was given and nowhere else: no proxy, and no redirect. No connection is
         // kept either, since a server may close one just as it is used again.
         let client = Client::builder().no_proxy().redirect(redirect::Policy::none()).pool_max_idle_per_host(0);
+        let roots = endpoint.cacert.as_deref().map_or(Ok(Vec::new()), certificates)?;
+        let client = roots.into_iter().fold(client, reqwest::blocking::ClientBuilder::add_root_certificate);
         let client = client.user_agent(concat!("fromset/", env!("CARGO_PKG_VERSION"))).build();
         let client = client.map_err(|error| HttpError::Post(url.clone(), error))?;
-        Ok(Self { model, client, url, headers: &endpoint.headers, signer: signer.transpose()?, reader, timeout })
+        Ok(Self {
+            model,
+            client,
+            url,
+            headers: &endpoint.headers,
+            signer: signer.transpose()?,
+            reader,
+            timeout,
+            row_key: String::new(),
+            patience: timeout / 4,
+        })
     }
 
-    /// Gives the status, and the row's key.
-    fn post(&self, address: Address, step: Sending) -> Result<(u16, String), HttpError> {
+    /// Gives the status, and the start of the body.
+    fn post(&mut self, to: &Situation<'_, PositionId>, step: Sending) -> Result<(u16, String), HttpError> {
+        let address = Address { key: to.key, id: to.id, stamp: step.stamp() };
         let sample = self.model.sample(step);
         let spelling = sample.spelling.expect("an event that cannot be posted has no samples");
         let (headers, body) = serialise(&self.model.sender, spelling, &sample.event, &sample.extra, address);
-        let key = self.model.key_in(&headers, &body).unwrap_or_else(|| address.key.to_owned());
+        self.row_key = self.model.key_in(&headers, &body).unwrap_or_else(|| address.key.to_owned());
         let mut request = self.client.post(self.url).timeout(self.timeout);
         if let Some((scheme, secret)) = &self.signer {
             let unsigned = signature::Request::new(&[], body.as_bytes()).url(self.url);
@@ -103,13 +129,17 @@ impl<'a> Http<'a> {
         }
         request = headers.iter().fold(request, |request, (name, value)| request.header(name, value));
         request = self.headers.iter().fold(request, |request, Header(name, value)| request.header(name, value));
+        if let Some(record) = to.record.and_then(|&it| HeaderValue::from_str(&self.model.matrix[it].stored).ok()) {
+            request = request.header(SENDER_STATE, record);
+        }
         let mut response = request.body(body).send().map_err(|error| match error.is_timeout() {
             true => HttpError::Timeout(self.url.into(), self.timeout),
             false => HttpError::Post(self.url.into(), error),
         })?;
         // A handler may commit only as it ends its answer.
-        let _ = io::copy(&mut response.by_ref().take(BODY_BYTES), &mut io::sink());
-        Ok((response.status().as_u16(), key))
+        let mut body = Vec::new();
+        let _ = response.by_ref().take(BODY_BYTES).read_to_end(&mut body);
+        Ok((response.status().as_u16(), excerpt(&body)))
     }
 
     fn read(&self, key: &str) -> Result<Result<PositionId, String>, HttpError> {
@@ -133,6 +163,13 @@ impl<'a> Http<'a> {
     }
 }
 
+fn certificates(path: &Path) -> Result<Vec<Certificate>, HttpError> {
+    let parse = |pem: Vec<u8>| Certificate::from_pem_bundle(&pem).ok().filter(|all| !all.is_empty());
+    let read =
+        std::fs::read(path).and_then(|pem| parse(pem).ok_or_else(|| io::Error::other("it holds no PEM certificate")));
+    read.map_err(|error| HttpError::Certificate(path.to_owned(), error))
+}
+
 impl Handler<PositionId> for Http<'_> {
     type Error = Broken;
 
@@ -141,16 +178,23 @@ impl Handler<PositionId> for Http<'_> {
         Ok(())
     }
 
-    async fn deliver(
-        &mut self,
-        key: &str,
-        id: &str,
-        step: Sending,
-        from: &PositionId,
-    ) -> Result<Answer<PositionId>, Broken> {
-        let status = self.post(Address { key, id, stamp: step.stamp() }, step);
-        status.and_then(|(status, key)| Ok(Answer::Status { status, state: self.read(&key)? })).map_err(|cause| {
-            Broken { during: self.model.pair_name(EventId::new(step.event), *from), breach: cause.into() }
-        })
+    async fn deliver(&mut self, to: Situation<'_, PositionId>, step: Sending) -> Result<Answer<PositionId>, Broken> {
+        let posted = self.post(&to, step);
+        posted.and_then(|(status, body)| Ok(Answer::Status { status, state: self.read(&self.row_key)?, body })).map_err(
+            |cause| Broken { during: self.model.pair_name(EventId::new(step.event), *to.from), breach: cause.into() },
+        )
+    }
+
+    async fn read_again(&mut self, _: &str, attempt: u32) -> Result<Option<Result<PositionId, String>>, Broken> {
+        let pause = FIRST_PAUSE * 2_u32.pow(attempt);
+        if pause > self.patience {
+            // A handler that has let one wait run out is wrong, and the next failures need not take as long.
+            self.patience /= 4;
+            return Ok(None);
+        }
+        std::thread::sleep(pause);
+        let broken =
+            |cause: HttpError| Broken { during: "the wait for a parked event".to_owned(), breach: cause.into() };
+        self.read(&self.row_key).map(Some).map_err(broken)
     }
 }

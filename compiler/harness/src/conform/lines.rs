@@ -8,7 +8,8 @@ use fromset_core::Time;
 use fromset_core::json::{Object, Value};
 use fromset_ir::matrix::PositionId;
 use fromset_ir::model::EventId;
-use fromset_testing::conformance::{Answer, Handler, Sending};
+use fromset_testing::conformance::{Answer, Handler, Sending, Situation};
+use fromset_tools::webhook;
 use serde::Serialize;
 
 use super::child::Child;
@@ -23,8 +24,20 @@ pub struct Lines<'a> {
 #[derive(Serialize)]
 #[serde(tag = "op", rename_all = "lowercase")]
 enum Request<'a> {
-    Reset { key: &'a str, state: &'a str },
-    Deliver { key: &'a str, event: &'a str, id: &'a str, at: Option<i64>, version: Option<u64>, data: Value },
+    Reset {
+        key: &'a str,
+        state: &'a str,
+    },
+    Deliver {
+        key: &'a str,
+        event: &'a str,
+        id: &'a str,
+        at: Option<i64>,
+        version: Option<u64>,
+        data: Value,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        sender_state: Option<&'a str>,
+    },
 }
 
 impl<'a> Lines<'a> {
@@ -51,18 +64,30 @@ impl<'a> Lines<'a> {
         }
     }
 
-    fn try_deliver(&mut self, key: &str, id: &str, step: Sending) -> Result<Answer<PositionId>, Breach> {
+    fn try_deliver(&mut self, to: &Situation<'_, PositionId>, step: Sending) -> Result<Answer<PositionId>, Breach> {
+        let (Situation { key, id, .. }, sender_state) =
+            (to, to.record.map(|&it| self.model.matrix[it].stored.as_str()));
         let model = self.model;
         let stamp = step.stamp();
         let event = &model.machine.events[step.event].name;
         let data = model.data(model.sample(step));
-        let request = Request::Deliver { key, event, id, at: stamp.at.map(Time::unix), version: stamp.version, data };
+        let request = Request::Deliver {
+            key,
+            event,
+            id,
+            at: stamp.at.map(Time::unix),
+            version: stamp.version,
+            data,
+            sender_state,
+        };
         let (answer, text) = self.ask(&request)?;
         let status = answer.get("status").and_then(Value::as_u64).filter(|status| (100..1000).contains(status));
         let state = answer.get("state").filter(|state| state.is_string() || state.is_null());
         match (status, state) {
             (Some(status), Some(state)) => {
-                Ok(Answer::Status { status: status as u16, state: model.state_called(state.as_str()) })
+                let body =
+                    answer.get("body").and_then(webhook::text).map(|it| excerpt(it.as_bytes())).unwrap_or_default();
+                Ok(Answer::Status { status: status as u16, state: model.state_called(state.as_str()), body })
             }
             (None, _) => Err(Breach::Lacks(r#""status": an HTTP status, as a number"#, text)),
             (_, None) => Err(Breach::Lacks(r#""state": a string, or null for no row"#, text)),
@@ -78,14 +103,8 @@ impl Handler<PositionId> for Lines<'_> {
         reset.map_err(|breach| Broken { during: format!("the reset to {}", self.model.matrix[*state].name), breach })
     }
 
-    async fn deliver(
-        &mut self,
-        key: &str,
-        id: &str,
-        step: Sending,
-        from: &PositionId,
-    ) -> Result<Answer<PositionId>, Broken> {
-        let answer = self.try_deliver(key, id, step);
-        answer.map_err(|breach| Broken { during: self.model.pair_name(EventId::new(step.event), *from), breach })
+    async fn deliver(&mut self, to: Situation<'_, PositionId>, step: Sending) -> Result<Answer<PositionId>, Broken> {
+        let answer = self.try_deliver(&to, step);
+        answer.map_err(|breach| Broken { during: self.model.pair_name(EventId::new(step.event), *to.from), breach })
     }
 }

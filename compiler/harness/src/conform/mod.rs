@@ -13,7 +13,7 @@ mod request;
 pub use error::{Broken, SetupError};
 pub use fromset_testing::conformance::HISTORIES;
 pub use given::Given;
-pub use http::{Endpoint, Header, PlainUrl};
+pub use http::{Endpoint, Header, HookUrl};
 pub use junit::junit;
 pub use reference::Reference;
 pub use report::Report;
@@ -22,7 +22,7 @@ use std::ffi::OsString;
 use std::time::Duration;
 
 use fromset_ir::matrix::PositionId;
-use fromset_ir::model::{EventId, Machine};
+use fromset_ir::model::{Event, EventId, Machine};
 use fromset_testing::conformance::{Handler, Tester, Tried, block_on};
 
 use crate::choice::ChoiceError;
@@ -37,6 +37,8 @@ pub struct Trial {
     pub events: Vec<String>,
     pub histories: usize,
     pub seed: u64,
+    /// Whether a handler may leave a `lookup` to the sender's retries.
+    pub allows_unsettled: bool,
     /// For one answer.
     pub timeout: Duration,
 }
@@ -45,7 +47,7 @@ impl Trial {
     /// `progress` is told how many parts are done, and how many there are.
     pub fn run<'a>(&self, model: &'a Reference, progress: &dyn Fn(usize, usize)) -> Result<Report<'a>, SetupError> {
         let report = Report::new(model, chosen(model.machine, &self.events)?, self.histories, self.seed);
-        let tester = Tester::new(model);
+        let tester = Tester::new(model).must_settle(!self.allows_unsettled);
         Ok(match &self.endpoint {
             Some(endpoint) => {
                 let handler = http::Http::new(model, endpoint, &self.command, self.timeout)?;
@@ -61,7 +63,9 @@ fn chosen(machine: &Machine, names: &[String]) -> Result<Vec<EventId>, ChoiceErr
     if let Some(name) = names.iter().find(|name| machine.event_named(name).is_none()) {
         return Err(ChoiceError::unknown("event", name, machine.events.iter().map(|event| event.name.as_str())));
     }
-    Ok(machine.events.iter().filter(|event| names.is_empty() || names.contains(&event.name)).map(|it| it.id).collect())
+    let is_chosen =
+        |event: &&Event| names.contains(&event.name) || names.is_empty() && machine.unknown_event() != Some(event.id);
+    Ok(machine.events.iter().filter(is_chosen).map(|it| it.id).collect())
 }
 
 fn drive<'a>(

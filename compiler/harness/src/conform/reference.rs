@@ -5,14 +5,15 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use fromset_core::json::{Decoded, JsonMachine, Object, Value};
-use fromset_core::{Context, Machine as _, Order, Pid, Reason};
+use fromset_core::replay::Window;
+use fromset_core::{Context, Machine as _, Order, Pid, Reason, Stamp};
 use fromset_ir::Compiled;
 use fromset_ir::lock::witness::Witnesses;
 use fromset_ir::matrix::{Matrix, PositionId};
 use fromset_ir::model::{EventId, Machine, Place};
 use fromset_testing::conformance::{Model, Sending};
 use fromset_testing::pairs::{PROBE_TICK, World, stamp_at};
-use fromset_tools::interpret::{Alone, Effect, Event, Interpreter, Row, StepError};
+use fromset_tools::interpret::{Alone, Effect, Event, Interpreter, Record, Replayed, Row, State, StepError};
 use fromset_tools::webhook::{self, Address, Sender, Spelling};
 
 use super::error::SetupError;
@@ -33,7 +34,7 @@ pub struct Reference<'a> {
     pub machine: &'a Machine,
     pub matrix: &'a Matrix,
     pub sender: Sender<'a>,
-    interpreter: Interpreter,
+    interpreter: Replayed,
     given: &'a Given,
     states: Vec<PositionId>,
     by_name: HashMap<&'a str, PositionId>,
@@ -52,7 +53,7 @@ impl<'a> Reference<'a> {
             machine,
             matrix,
             sender: Sender::new(machine),
-            interpreter: Interpreter::new(compiled.clone()),
+            interpreter: Replayed(Interpreter::new(compiled.clone()).without_timers()),
             given,
             states: matrix.positions().collect(),
             by_name: declared.chain(matrix.positions().map(|id| (matrix[id].stored.as_str(), id))).collect(),
@@ -106,7 +107,8 @@ impl<'a> Reference<'a> {
     /// A payload by field name, with a snapshot's status.
     pub fn data(&self, sample: &Sample) -> Value {
         let mut data = sample.extra.clone();
-        data.extend(self.interpreter.write_event(&sample.event).unwrap_or_default());
+        let payload = self.machine[sample.event.kind].payload.iter().zip(&sample.event.payload);
+        data.extend(payload.map(|(param, value)| (param.name.clone(), self.sender.spelt(value))));
         let mut data = Value::Object(data);
         if let Some(snapshot) = &self.machine[sample.event.kind].snapshot
             && !matches!(snapshot.by, Place::Header(..))
@@ -131,10 +133,18 @@ impl<'a> Reference<'a> {
 
 impl Model for Reference<'_> {
     type State = PositionId;
-    type Row = Row;
+    type Row = Window<Row, Event>;
 
     fn order(&self) -> Order {
-        self.machine.order
+        self.machine.delivery()
+    }
+
+    fn first_number(&self) -> Option<u64> {
+        self.machine.first_number()
+    }
+
+    fn replays(&self) -> bool {
+        self.machine.replay().is_some()
     }
 
     fn states(&self) -> &[PositionId] {
@@ -183,13 +193,20 @@ impl Model for Reference<'_> {
         self.given.needed(machine)
     }
 
-    fn row(&self, state: &PositionId) -> Row {
+    fn row(&self, state: &PositionId) -> Self::Row {
         // Without resets, every row is a new one, which has run its initial blocks.
         let started = self.is_posted.then(|| self.interpreter.start(&mut Alone::default()).ok()).flatten();
-        started.unwrap_or_else(|| self.interpreter.row_in(*state))
+        started.unwrap_or_else(|| Window::new(self.interpreter.row_in(*state), Stamp::NONE))
     }
 
-    fn step(&self, row: &mut Row, step: Sending, world: World<'_>) -> Option<(Reason, PositionId)> {
+    fn resync(&self, row: &mut Self::Row, state: &PositionId, stamp: Stamp) {
+        let record = Record { state: State::of(&self.matrix[*state].leaves), fields: Vec::new() };
+        let stamp = std::cmp::max_by(stamp, self.interpreter.as_of(row), |a, b| self.order().compare(*a, *b));
+        // If a block refuses it, the row stays, and the next answer is judged from there.
+        let _ = self.interpreter.resync(row, record, stamp, &mut Alone::default());
+    }
+
+    fn step(&self, row: &mut Self::Row, step: Sending, world: World<'_>) -> Option<(Reason, PositionId)> {
         // The interpreter owns its answers, so it is told each one when it finds that it lacks it.
         let mut interpreter = Cow::Borrowed(&self.interpreter);
         loop {
@@ -199,7 +216,7 @@ impl Model for Reference<'_> {
                 Err(failed) => {
                     let StepError::UnansweredGuard(name) = failed.error else { return None };
                     let answer = (world.guard)(self.machine.guards.iter().position(|guard| guard.name == name)?);
-                    interpreter = Cow::Owned(interpreter.into_owned().with_guard(&name, answer));
+                    interpreter = Cow::Owned(Replayed(interpreter.into_owned().0.with_guard(&name, answer)));
                 }
             }
         }

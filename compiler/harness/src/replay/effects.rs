@@ -2,18 +2,19 @@
 
 use std::borrow::Cow;
 
+use fromset_core::replay::Window;
 use fromset_core::{Context, Machine, Need, Order, Outcome, Pid, ResyncError, Stamp, Stepped, Time};
 use fromset_ir::model::EffectId;
-use fromset_tools::interpret::{Effect, Event, Interpreter, Record, Row, State, StepError};
+use fromset_tools::interpret::{Effect, Event, Record, Replayed, Row, State, StepError};
 
 pub struct Keeping {
-    pub interpreter: Interpreter,
+    pub interpreter: Replayed,
     /// A trace shows no effects.
     pub keeps_effects: bool,
 }
 
 pub struct KeptRow {
-    pub row: Row,
+    pub row: Window<Row, Event>,
     /// The effects so far, each with how often it came in a row.
     pub effects: Vec<(EffectId, usize)>,
 }
@@ -42,6 +43,10 @@ impl Context<Effect> for Keeper<'_> {
 
     fn new_pid(&mut self, machine: &str) -> Pid {
         self.inbox.new_pid(machine)
+    }
+
+    fn event_id(&self) -> Option<&str> {
+        self.inbox.event_id()
     }
 }
 
@@ -90,6 +95,10 @@ impl Machine for Keeping {
 
     fn as_of(&self, kept: &KeptRow) -> Stamp {
         self.interpreter.as_of(&kept.row)
+    }
+
+    fn displaced(&self, kept: &KeptRow) -> usize {
+        self.interpreter.displaced(&kept.row)
     }
 
     fn needs(&self, event: &Event) -> Vec<Need> {

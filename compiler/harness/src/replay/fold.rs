@@ -116,7 +116,11 @@ impl<'a> Fold<'a> {
     pub fn reject_status(&mut self, index: usize, delivery: &Delivery<String>) -> Result<(), Problem> {
         let state = self.open(index, &delivery.key)?;
         let outcome = Outcome::<_, ()>::new(Reason::UnknownStatus, state.clone(), state);
-        self.stepped(index, &delivery.key, Some(&delivery.event), &outcome, false)
+        self.stepped(index, &delivery.key, Some(&delivery.event), &outcome, false)?;
+        // Under `by sequence` it still takes its number.
+        let Some(kind) = self.models[index].unknown_event() else { return Ok(()) };
+        let Delivery { key, id, stamp, .. } = delivery.clone();
+        self.deliver(index, Delivery { key, id, stamp, event: Event { kind, payload: Vec::new() } })
     }
 
     pub fn resync(&mut self, index: usize, key: &str, record: Record, stamp: Stamp) -> Result<(), Problem> {
@@ -200,6 +204,7 @@ impl<'a> Fold<'a> {
             (0..shown).try_for_each(|index| self.open(index, "").map(drop))?;
         }
         for inbox in &self.inboxes[..shown] {
+            self.tally.waiting += inbox.rows().map(|(_, kept)| inbox.machine().displaced(kept)).sum::<usize>();
             for (_, reason) in inbox.rows().flat_map(|(key, _)| inbox.waiting(key)) {
                 self.tally.waiting += 1;
                 self.tally.in_lookup += usize::from(reason.verdict() == Verdict::Lookup);
@@ -213,7 +218,8 @@ impl<'a> Fold<'a> {
             rows.sort_unstable_by_key(|&(leading, key, index, _)| (leading, key, index));
             let lines = rows.iter().map(|&(_, key, index, kept)| {
                 let inbox = &self.inboxes[index];
-                RowLine { machine: &inbox.machine().interpreter, key, kept, waiting: inbox.waiting(key).count() }
+                let waiting = inbox.waiting(key).count() + inbox.machine().displaced(kept);
+                RowLine { machine: &inbox.machine().interpreter, key, kept, waiting }
             });
             match print::rows(self.out, lines, self.options.format.unwrap_or(Format::Table)) {
                 Err(error) if error.kind() != ErrorKind::BrokenPipe => return Err(error.into()),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use fromset_ir::Compiled;
-use fromset_tools::interpret::Interpreter;
+use fromset_tools::interpret::{Interpreter, Replayed};
 
 use super::print::Format;
 
@@ -25,8 +25,9 @@ pub struct Options {
 }
 
 impl Options {
-    pub(super) fn interpreter(&self, compiled: &Arc<Compiled>) -> Interpreter {
+    pub(super) fn interpreter(&self, compiled: &Arc<Compiled>) -> Replayed {
         let machine = Interpreter::new(compiled.clone());
-        self.guards.iter().fold(machine, |machine, (name, answer)| machine.with_guard(name, *answer))
+        let machine = if self.timers { machine } else { machine.without_timers() };
+        Replayed(self.guards.iter().fold(machine, |machine, (name, answer)| machine.with_guard(name, *answer)))
     }
 }

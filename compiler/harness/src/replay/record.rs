@@ -88,7 +88,7 @@ impl Fold<'_> {
 
     fn take_event(&mut self, message: &Message<'_>) -> Result<(), Problem> {
         let mut is_known = false;
-        let mut unknown = None;
+        let (mut unknown, mut numbered) = (None, Vec::new());
         let (mut is_empty, mut strangers) = (false, Vec::new());
         for machine in 0..self.inboxes.len() {
             let interpreter = &self.inboxes[machine].machine().interpreter;
@@ -108,12 +108,18 @@ impl Fold<'_> {
             match interpreter.read_message(message)? {
                 None => {}
                 Some(Decoded::NotOurs { name }) => unknown = Some(name),
+                Some(Decoded::Event(delivery)) if interpreter.model().unknown_event() == Some(delivery.event.kind) => {
+                    unknown = interpreter.name_in(message);
+                    numbered.push((machine, Decoded::Event(delivery)));
+                }
                 Some(decoded) => {
                     self.enqueue(machine, decoded);
                     is_known = true;
                 }
             }
         }
+        // What another machine knows has its number in that machine's rows.
+        numbered.into_iter().filter(|_| !is_known).for_each(|(machine, decoded)| self.enqueue(machine, decoded));
         // Of several machines, one may know what another does not.
         strangers.iter().filter(|_| self.inboxes.len() == 1).for_each(|name| self.tally.unknown(name, self.line));
         match (unknown, self.inboxes.first()) {

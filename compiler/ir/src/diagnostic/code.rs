@@ -52,6 +52,7 @@ codes! {
     NeedsIds "needs_ids" (allowable),
     NeedsLookup "needs_lookup" (allowable),
     Unproven "unproven" (allowable),
+    NeedlessReplay "needless_replay" (allowable),
     BadChart "bad_chart",
     EndlessLoop "endless_loop",
     NoMatrix "no_matrix" (allowable),

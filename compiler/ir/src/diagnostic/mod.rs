@@ -38,8 +38,8 @@ pub struct Diagnostic {
     pub related: Vec<(Span, String)>,
     /// Lines under the snippet, each with its title, such as `help` or `happened`.
     pub notes: Vec<(&'static str, String)>,
-    /// An edit that mends it, which an editor can offer.
-    pub fix: Option<Fix>,
+    /// Edits that each mend it, which an editor can offer.
+    pub fixes: Vec<Fix>,
     /// The declared name that it is about, which `allow code(Name);` matches.
     pub subject: Option<String>,
 }
@@ -55,7 +55,17 @@ impl Diagnostic {
     fn new(level: Level, code: Code, message: String) -> Self {
         let related = Vec::new();
         let notes = Vec::new();
-        Self { level, code, message, span: Span::default(), label: None, related, notes, fix: None, subject: None }
+        Self {
+            level,
+            code,
+            message,
+            span: Span::default(),
+            label: None,
+            related,
+            notes,
+            fixes: Vec::new(),
+            subject: None,
+        }
     }
 
     pub fn error(code: Code, message: impl Into<String>) -> Self {
@@ -92,8 +102,9 @@ impl Diagnostic {
         self.with("help", text)
     }
 
-    pub fn fix(self, span: Span, replacement: impl Into<String>) -> Self {
-        Self { fix: Some(Fix { span, replacement: replacement.into() }), ..self }
+    pub fn fix(mut self, span: Span, replacement: impl Into<String>) -> Self {
+        self.fixes.push(Fix { span, replacement: replacement.into() });
+        self
     }
 
     /// Offers `name` in place of what stands at the diagnostic's span.

@@ -160,7 +160,7 @@ pub fn when(case: &matrix::Case, machine: &Machine) -> String {
 
 /// One line for each pair.
 pub fn lines(machine: &Machine, matrix: &Matrix) -> String {
-    let mut text = String::new();
+    let mut text = machine.out_of_turn().map(|rule| format!("{}: {rule}\n", pairs::EVERY_PAIR)).unwrap_or_default();
     for (event, at) in matrix.pairs() {
         let cases: Vec<_> = matrix.cases(event, at).iter().map(|case| (case.answer, when(case, machine))).collect();
         let cases = cases.iter().map(|(answer, when)| pairs::Case {

@@ -80,6 +80,7 @@ impl Matrix {
     pub fn cases(&self, event: EventId, at: PositionId) -> Vec<Case<'_>> {
         let mut collector = Collector { at, path: Vec::new(), cases: Vec::new() };
         collector.collect(&self.cell(event, at).decision);
+        collector.cases.iter_mut().for_each(|case| case.answer.reason = self.row(event).told(case.answer.reason));
         collector.cases
     }
 
@@ -101,7 +102,7 @@ impl Matrix {
 
     /// The answer of a pair that depends on nothing.
     pub fn answer(&self, event: EventId, at: PositionId) -> Option<Answer> {
-        answer(&self.cell(event, at).decision, at)
+        answer(&self.cell(event, at).decision, at).map(|it| Answer { reason: self.row(event).told(it.reason), ..it })
     }
 }
 

@@ -22,6 +22,7 @@ impl Matrix {
         for event in &machine.events {
             let decided = Deriver::new(machine, &matrix, event, &movers).decide_all();
             let row = &mut matrix.rows[event.id.index()];
+            row.is_kept = machine.replay().is_some() && !event.is_command;
             (row.cells, row.cell_of, row.ambiguous) = (decided.cells, decided.cell_of, decided.ambiguous);
         }
         matrix
@@ -37,7 +38,17 @@ fn outline(machine: &Machine, graph: &Graph, alternatives: &[Alternative]) -> Ev
         Order::Ordered => Default::default(),
         _ => (graph.reaching(&from), graph.reachable_from(&results), late_rules(machine, alternatives)),
     };
-    EventRow { cells: Vec::new(), cell_of: Vec::new(), ambiguous: Vec::new(), from, results, ahead, behind, late_rules }
+    EventRow {
+        cells: Vec::new(),
+        cell_of: Vec::new(),
+        ambiguous: Vec::new(),
+        from,
+        results,
+        ahead,
+        behind,
+        late_rules,
+        is_kept: false,
+    }
 }
 
 fn distinct<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {

@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 
+use fromset_core::{Reason, Verdict};
+
 use super::{Alternative, Debt, Decision, Graph, Position, PositionId, PositionSet, Written};
 use crate::model::{EventId, RuleId};
 
@@ -50,6 +52,15 @@ pub struct EventRow {
     /// Where it is both ahead and behind, and nothing can tell which. Those cells hold `lookup`.
     pub ambiguous: Vec<PositionId>,
     pub(super) late_rules: Vec<RuleId>,
+    /// Whether `replay` keeps the event where the rules reject it.
+    pub(super) is_kept: bool,
+}
+
+impl EventRow {
+    /// What the sender is told, where the rules give this reason.
+    pub fn told(&self, reason: Reason) -> Reason {
+        if self.is_kept && reason.verdict() == Verdict::Reject { Reason::Kept } else { reason }
+    }
 }
 
 #[derive(Debug)]

@@ -45,7 +45,12 @@ pub struct Machine {
     pub source_hash: u64,
     pub span: Span,
     pub docs: Docs,
+    /// The order for which the rules are decided. With a `reordering`, that is `Ordered`.
     pub order: Order,
+    pub reordering: Option<Reordering>,
+    /// Of the whole settings, where they are written.
+    pub delivery_span: Option<Span>,
+    pub replay_span: Option<Span>,
     /// Paths as written, such as `Ord` or `serde::Serialize`.
     pub derives: Vec<String>,
     pub additions: Vec<Addition>,
@@ -182,6 +187,11 @@ pub struct Links {
     pub left: FieldId,
     pub left_at: FieldId,
     pub bits: Vec<(StateId, i64)>,
+}
+
+impl Links {
+    /// The bit which says that a snapshot of that time has changed no status.
+    pub const UNCHANGED: i64 = 1 << crate::limits::LINKED_STATUSES;
 }
 
 /// A payload field, or a parameter of a guard or an effect.
@@ -404,4 +414,15 @@ impl std::fmt::Display for Process {
             .filter(|word| !word.is_empty())
             .try_for_each(|word| write!(f, " {word}"))
     }
+}
+
+/// How a row puts its events back in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reordering {
+    Sequence {
+        first: u64,
+        /// The event that stands for those which the machine does not know, so that they take their numbers.
+        unknown: Option<EventId>,
+    },
+    Replay(fromset_core::replay::Policy),
 }

@@ -6,6 +6,7 @@ mod evaluate;
 mod expr;
 mod ids;
 mod machine;
+mod reordering;
 pub mod routing;
 mod rule;
 mod rust;
@@ -19,9 +20,10 @@ pub use enumeration::{Enumeration, Variant};
 pub use expr::{Expr, ExprKind};
 pub use ids::{ConstId, EffectId, EventId, FieldId, GuardId, RuleId, StateId};
 pub use machine::{
-    Allow, Column, Const, Datum, Effect, Entry, Event, Field, Guard, Links, Machine, Param, Process, Snapshot, State,
-    StateKind, Table,
+    Allow, Column, Const, Datum, Effect, Entry, Event, Field, Guard, Links, Machine, Param, Process, Reordering,
+    Snapshot, State, StateKind, Table,
 };
+pub use reordering::{DEFAULT_WINDOW, Emitters};
 pub use rule::{Block, Ending, Needs, Rank, Rule, Statement, Trigger, branches};
 pub use rust::{Piece, Rust, Usage};
 pub use terms::{BinaryOp, Conversion, Docs, Merge, Method, Place, Segment, UnaryOp, Verb};

@@ -52,6 +52,8 @@ pub struct Route<'a> {
     pub statuses: Vec<(&'a str, EventId)>,
     pub needs_at: bool,
     pub needs_version: bool,
+    /// Whether it takes the events that the machine does not know.
+    pub is_stranger: bool,
 }
 
 impl<'a> Route<'a> {
@@ -114,12 +116,12 @@ fn routes(machine: &Machine) -> Vec<Route<'_>> {
         }
     }
     let route = |pattern, written, event: &'_ Event, statuses: &[(&'_ str, EventId)]| {
-        let needs = |order, readers: &HashSet<EventId>| {
+        let needs = |orders: &[Order], readers: &HashSet<EventId>| {
             let mut events = statuses.iter().map(|status| status.1).chain([event.id]);
-            machine.order == order && !event.is_command || events.any(|event| readers.contains(&event))
+            orders.contains(&machine.delivery()) && !event.is_command || events.any(|event| readers.contains(&event))
         };
-        let needs_at = needs(Order::ByTime, &reading_at);
-        let needs_version = needs(Order::ByVersion, &reading_version);
+        let needs_at = needs(&[Order::ByTime], &reading_at);
+        let needs_version = needs(&[Order::ByVersion, Order::BySequence], &reading_version);
         Route {
             pattern,
             written,
@@ -128,6 +130,7 @@ fn routes(machine: &Machine) -> Vec<Route<'_>> {
             statuses: Vec::new(),
             needs_at,
             needs_version,
+            is_stranger: machine.unknown_event() == Some(event.id) && pattern == "*",
         }
     };
 
@@ -165,7 +168,7 @@ fn routes(machine: &Machine) -> Vec<Route<'_>> {
 fn reading(machine: &Machine, part: &ExprKind) -> HashSet<EventId> {
     let rules = machine.rules.iter().filter(|rule| {
         let mut exprs = rule.guard.as_deref().into_iter().chain(rule.block.iter().flat_map(|it| it.exprs()));
-        machine.order != Order::Ordered && exprs.any(|expr| expr.find(|kind| kind == part).is_some())
+        machine.delivery() != Order::Ordered && exprs.any(|expr| expr.find(|kind| kind == part).is_some())
     });
     rules.filter_map(|rule| rule.event()).collect()
 }

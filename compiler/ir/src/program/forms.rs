@@ -127,6 +127,8 @@ pub struct Rivalry {
     pub loses_ties: bool,
     /// Whether `None` wins such a tie after all: the record left an `earliest` field unfrozen, so it was null there.
     pub null_wins_ties: bool,
+    /// For a snapshot that names the status before it: the members of `fromset_core::merge::Link`, in order.
+    pub link: Option<Box<[Expr; 3]>>,
 }
 
 /// What a field remembers of a value that came from the sender's record.

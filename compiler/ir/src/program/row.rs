@@ -1,5 +1,6 @@
 //! The rows, events and effects that the evaluator works on.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use fromset_core::Stamp;
@@ -32,6 +33,19 @@ impl State {
             Leaves::One(only) => std::slice::from_ref(only),
             Leaves::Several(several) => several,
         }
+    }
+
+    /// The stored names of its leaves, joined with `+`.
+    pub fn stored_name<'m>(&self, machine: &'m Machine) -> Cow<'m, str> {
+        let stored = |leaf: &StateId| machine[*leaf].stored.as_str();
+        match self.leaves() {
+            [only] => stored(only).into(),
+            leaves => leaves.iter().map(stored).collect::<Vec<_>>().join("+").into(),
+        }
+    }
+
+    pub fn is_final(&self, machine: &Machine) -> bool {
+        self.leaves().iter().any(|&leaf| machine[leaf].is_top_level_final())
     }
 }
 
@@ -91,6 +105,11 @@ impl Row {
 
     fn remember(&mut self, memory: Memory) {
         self.memory = (memory != Memory::default()).then(|| Box::new(memory));
+    }
+
+    /// A record with its state and all its fields.
+    pub fn record(&self) -> Record {
+        Record { state: self.state.clone(), fields: (0..).map(FieldId::new).zip(self.data.values.to_vec()).collect() }
     }
 
     /// Drops all that it has beyond its state, fields and stamps.

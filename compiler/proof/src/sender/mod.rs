@@ -11,6 +11,6 @@ mod values;
 pub use blind_spot::BlindSpot;
 pub use cases::{intern, reads_stamp};
 pub use conditions::scatter;
-pub use roles::Role;
+pub use roles::{Role, counted_effects};
 pub use steps::{Kind, Outcome, Runs, Sender, Step};
 pub use values::Filling;

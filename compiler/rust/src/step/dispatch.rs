@@ -5,7 +5,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::arms::Work;
-use super::handler::{Handler, after_timers};
+use super::handler::{Handler, after_timers, in_turn};
 use crate::context::Cx;
 use crate::docs::doc;
 use crate::model::StateId;
@@ -29,7 +29,7 @@ pub(crate) fn method(cx: &Cx<'_>, handlers: &[Handler<'_>], calls: Calls) -> Tok
     });
     let errors = cx.takes.errors_doc(cx.compiled);
     let is_small = cx.machine.states.len() * handlers.len() <= PAIRS_BY_STATE;
-    let is_hot = calls == Calls::Sync && cx.machine.order == Order::Ordered && !cx.compiled.has_regions();
+    let is_hot = calls == Calls::Sync && cx.machine.row_order() == Order::Ordered && !cx.compiled.has_regions();
     let is_coded: Vec<bool> = handlers.iter().map(|handler| !handler.is_plain).collect();
     let body = match is_small && is_hot && is_coded.contains(&true) {
         true => by_state(cx, handlers),
@@ -41,8 +41,12 @@ pub(crate) fn method(cx: &Cx<'_>, handlers: &[Handler<'_>], calls: Calls) -> Tok
         return quote!(#summary #errors #[inline] pub #bare);
     }
     let (name, args, wait) = (calls.method(bare_step(cx)), cx.takes.args(), calls.wait());
-    let step =
-        signature.delivery("step", &after_timers(cx, calls, &quote!(self.#name(event, #args) #wait), &quote!(event)));
+    let body = after_timers(cx, calls, &quote!(self.#name(event, #args) #wait), &quote!(event));
+    let turn = cx.numbered().map(|(_, sent)| {
+        let turn = in_turn(cx, cx.takes, &quote!(event));
+        quote!(if ::core::matches!(event.kind(), #sent) { #turn })
+    });
+    let step = signature.delivery("step", &quote!(#turn #body));
     quote! {
         #summary
         /// First it fires the timers that are due at `at`.

@@ -39,15 +39,19 @@ pub(crate) struct Handler<'a> {
 
 impl<'a> Handler<'a> {
     pub fn new(cx: &'a Cx<'a>, engine: Option<&Engine<'_>>, event: &'a Event, arms: Arms) -> Self {
+        let turn = |takes| cx.machine.numbers(event.id).map(|_| in_turn(cx, takes, &cx.event_with_locals(event)));
         let method = |calls: Calls| {
             let least = if arms.takes_all { cx.takes } else { Takes::default() };
             let body = Delivery { cx, engine, event, calls, must_give_result: least.host }.by_state(&arms);
             let read = Mentions::of(&body);
             // A sender's event takes the stamp that orders it, used or not, so that editing a rule changes no signature.
-            let takes = if event.is_command { Takes::default() } else { Takes::stamp(cx.machine.order) }.and(&read);
+            let takes =
+                if event.is_command { Takes::default() } else { Takes::stamp(cx.machine.row_order()) }.and(&read);
             let takes = if arms.takes_all { cx.takes } else { takes };
             let signature = Signature { cx, takes, calls };
-            let payload = payload_params(cx, event, &read);
+            let turn = turn(takes);
+            let body = quote!(#turn #body);
+            let payload = payload_params(cx, event, &if turn.is_some() { Mentions::of(&body) } else { read });
             let name = name(event, calls, cx.has_timers() && takes.at);
             (takes, signature.function(&name, &quote!(&mut self, #payload), &signature.stepped(), &body))
         };
@@ -63,7 +67,7 @@ impl<'a> Handler<'a> {
             takes,
             public_takes,
             catches_up,
-            is_plain: engine.is_none() && !arms.work.contains(&Work::Code),
+            is_plain: engine.is_none() && cx.machine.numbers(event.id).is_none() && !arms.work.contains(&Work::Code),
             public,
             private: if takes.host { method(Calls::Async).1 } else { TokenStream::new() },
             work: arms.work,
@@ -72,7 +76,8 @@ impl<'a> Handler<'a> {
             let signature = Signature { cx, takes: public_takes, calls: Calls::Sync };
             let call = handler.call(Calls::Sync);
             let call = if takes.host { quote!(self.#call) } else { public_takes.ok(quote!(self.#call)) };
-            let body = after_timers(cx, Calls::Sync, &call, &cx.event_with_locals(event));
+            let (turn, body) = (turn(public_takes), after_timers(cx, Calls::Sync, &call, &cx.event_with_locals(event)));
+            let body = quote!(#turn #body);
             let payload = payload_params(cx, event, &Mentions::of(&body));
             let outer = signature.function(
                 &names::method("on", event),
@@ -101,6 +106,13 @@ impl<'a> Handler<'a> {
 fn name(event: &Event, calls: Calls, catches_up: bool) -> Ident {
     let prefix = if catches_up { "only_on" } else { "on" };
     names::method(if calls == Calls::Async { "async_on" } else { prefix }, event)
+}
+
+/// Under `by sequence`, answers any number but the next.
+pub(crate) fn in_turn(cx: &Cx<'_>, takes: Takes, event: &TokenStream) -> TokenStream {
+    let first = cx.numbered().map(|(first, _)| first);
+    let outcome = takes.ok(quote!(self.conclude(self.state, reason, #event)));
+    quote!(if let Some(reason) = rt::out_of_turn(self.as_of, #first, version) { return #outcome; })
 }
 
 /// Fires the timers that are due at `at`, and then runs `delivery`, unless `event` has to be handed back.

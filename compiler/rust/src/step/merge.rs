@@ -22,8 +22,10 @@ pub(super) fn wins(scope: &Scope<'_>, target: &Target, offered: &Ident, current:
         Merging::ByValue(_) => quote!(by_value(#slot, #offered < #current)),
         Merging::Local { latest, event } => {
             let event = cx.optional_kind(*event);
-            let seen =
-                cx.stamp_local().map(|stamp| quote!(Some(#stamp).max(self.as_of).map_or(Stamp::NONE, Stamp::from)));
+            let seen = cx
+                .stamp_local()
+                .filter(|_| cx.machine.order.has_stamps())
+                .map(|stamp| quote!(Some(#stamp).max(self.as_of).map_or(Stamp::NONE, Stamp::from)));
             let seen = seen.unwrap_or_else(|| quote!(Stamp::NONE));
             quote!(locally(#slot, #latest, #event, #seen))
         }
@@ -33,6 +35,12 @@ pub(super) fn wins(scope: &Scope<'_>, target: &Target, offered: &Ident, current:
             let mut claim = if is_shared { claim_local(cx, target.field) } else { claim(cx, rivalry) };
             claim.extend(rivalry.loses_ties.then(|| quote!(.losing_ties())));
             claim.extend(rivalry.null_wins_ties.then(|| quote!(.winning_ties_if(#offered.is_none()))));
+            if let Some(tests) = &rivalry.link {
+                let [left, change, unchanged] = tests.each_ref().map(|test| scope.expr(test));
+                claim.extend(
+                    quote!(.linked(rt::Link { was_left: #left, is_change: #change, has_unchanged: #unchanged })),
+                );
+            }
             let is_same = match cx.machine[target.field].ty.is_understood() {
                 true => quote!(#offered == #current),
                 false => quote!(rt::same!(#offered, #current)),

@@ -57,7 +57,7 @@ fn unrun(cx: &Cx<'_>) -> Option<TokenStream> {
 }
 
 pub(super) fn items(cx: &Cx<'_>, table: &Table, witnesses: &Witnesses) -> TokenStream {
-    let name = &cx.name;
+    let name = &cx.own_name;
     let position = cx.position();
     let data = &cx.lifetimes.machine;
     let row_type = with_static(quote!(#name #data));
@@ -79,7 +79,9 @@ pub(super) fn items(cx: &Cx<'_>, table: &Table, witnesses: &Witnesses) -> TokenS
 
 fn constant(cx: &Cx<'_>, table: &Table) -> TokenStream {
     let machine = &cx.machine.name;
-    let order = format_ident!("{}", format!("{:?}", cx.machine.order));
+    let order = format_ident!("{}", format!("{:?}", cx.machine.delivery()));
+    let out_of_turn = cx.machine.out_of_turn().unwrap_or_default();
+    let first_number = Literal::u64_unsuffixed(cx.machine.first_number().unwrap_or(1));
     let guards = cx.machine.guards.iter().map(|guard| &guard.name);
     let initial = number(table.initial);
     let states = &table.states;
@@ -87,16 +89,18 @@ fn constant(cx: &Cx<'_>, table: &Table) -> TokenStream {
     let columns = number(table.columns.len());
     let excerpt = table.digest.map_or(quote!(None), |digest| quote!(Some((#columns, #digest))));
     quote! {
-        const TABLE: rt::pairs::Table = rt::pairs::Table {
-            machine: #machine,
-            order: ::fromset::Order::#order,
-            guards: &[#(#guards),*],
-            states: #states,
-            initial: #initial,
-            excerpt: #excerpt,
-            pairs: #pairs,
-        };
-    }
+            const TABLE: rt::pairs::Table = rt::pairs::Table {
+                machine: #machine,
+                order: ::fromset::Order::#order,
+                out_of_turn: #out_of_turn,
+                first_number: #first_number,
+    guards: &[#(#guards),*],
+                states: #states,
+                initial: #initial,
+                excerpt: #excerpt,
+                pairs: #pairs,
+            };
+        }
 }
 
 /// A string literal whose line breaks are real ones.
@@ -159,6 +163,9 @@ fn row(cx: &Cx<'_>, witnesses: &Witnesses) -> TokenStream {
         }
         None => quote!(Some(#name::restore(state, #data #stamps))),
     };
+    let (own, part) = (&cx.own_name, if cx.machine.delivery() == Order::ByTime { quote!(at) } else { quote!(version) });
+    let body =
+        if cx.machine.replay().is_some() { quote!(#body.map(|row| #own::restore(row, as_of.#part))) } else { body };
     let read = Mentions::of(&body);
     let [data, as_of, moved_by] = ["data", "as_of", "moved_by"].map(|name| read.binding(&format_ident!("{name}")));
     quote!(fn row(state: Self::State, #data: usize, #as_of: Stamp, #moved_by: Option<usize>) -> Option<Self::Row> { #body })
@@ -211,7 +218,13 @@ fn step(cx: &Cx<'_>) -> TokenStream {
     let host = cx.takes.host.then(|| quote!(, host));
     let flat = cx.compiled.chart.is_none().then(|| quote!(rt::pairs::specimen!(flat);));
     let step = format_ident!("{}", crate::step::dispatch::bare_step(cx));
-    quote!(rt::pairs::specimen!(#step, [#(#stamps),*] #host); #flat)
+    let rest = quote!([#(#stamps),*] #host);
+    match cx.machine.replay() {
+        Some(_) => {
+            quote!(rt::pairs::specimen!(step, step, #rest); rt::pairs::specimen!(step_in_order of InOrder, #step, #rest); #flat)
+        }
+        None => quote!(rt::pairs::specimen!(step, #step, #rest); #flat),
+    }
 }
 
 /// It stands in the machine's own module, where the paths in the methods' signatures start.

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use crate::matrix::{Answer, Apply, Cell, Decision, Matrix, Motion, Origin, PositionId};
+use crate::matrix::{Answer, Apply, Cell, Decision, EventRow, Matrix, Motion, Origin, PositionId};
 use crate::model::{EventId, Machine};
 use crate::render::printable;
 
@@ -35,6 +35,7 @@ pub fn text(machine: &Machine, matrix: &Matrix, out: &mut dyn Write) -> io::Resu
         line(&matrix[at].name, &mut grid.row(at))?;
     }
     writeln!(out, "\n* written in the source; `-> State` and `stay` are `apply`")?;
+    machine.out_of_turn().iter().try_for_each(|rule| writeln!(out, "{rule}"))?;
     grid.each_depending(|pair, cases| {
         writeln!(out, "\n{pair}:")?;
         cases.iter().try_for_each(|(when, answer)| writeln!(out, "  {}: {answer}", printable(when)))
@@ -61,6 +62,7 @@ pub fn markdown(machine: &Machine, matrix: &Matrix, out: &mut dyn Write) -> io::
     for at in matrix.positions() {
         line(&escape_markdown(&matrix[at].name), &mut grid.row(at))?;
     }
+    machine.out_of_turn().iter().try_for_each(|rule| writeln!(out, "\nFor every pair, {rule}."))?;
     let mut heading = "\n## Pairs that depend\n\n";
     grid.each_depending(|pair, cases| {
         writeln!(out, "{}- {}", std::mem::take(&mut heading), escape_markdown(pair))?;
@@ -93,6 +95,8 @@ pub fn json(machine: &Machine, matrix: &Matrix, out: &mut dyn Write) -> io::Resu
     #[derive(Serialize)]
     struct Whole<'a> {
         machine: &'a str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        every_pair: Option<String>,
         states: Vec<&'a str>,
         events: Vec<&'a str>,
         #[serde(serialize_with = "pairs")]
@@ -103,7 +107,10 @@ pub fn json(machine: &Machine, matrix: &Matrix, out: &mut dyn Write) -> io::Resu
     }
     let states = matrix.positions().map(|at| matrix[at].name.as_str()).collect();
     let events = machine.events.iter().map(|event| event.name.as_str()).collect();
-    serde_json::to_writer(&mut *out, &Whole { machine: &machine.name, states, events, pairs: (machine, matrix) })?;
+    serde_json::to_writer(
+        &mut *out,
+        &Whole { machine: &machine.name, every_pair: machine.out_of_turn(), states, events, pairs: (machine, matrix) },
+    )?;
     writeln!(out)
 }
 
@@ -163,18 +170,18 @@ impl<'a> Grid<'a> {
         escape: fn(&str) -> String,
         mark_written: fn(&str) -> String,
     ) -> Self {
-        let label = |cell: &Cell| {
+        let label = |row: &EventRow, cell: &Cell| {
             let text = match &cell.decision {
                 Decision::Apply(Apply { motion: Motion::Move(to) | Motion::Jump(to), .. }) => {
                     format!("-> {}", escape(&matrix[*to].name))
                 }
                 Decision::Apply(_) => "stay".to_owned(),
-                other => other.settled().map_or(DEPENDS, |reason| reason.verdict().name()).to_owned(),
+                other => other.settled().map_or(DEPENDS, |reason| row.told(reason).verdict().name()).to_owned(),
             };
             if cell.origin == Origin::Written { mark_written(&text) } else { text }
         };
-        let labels =
-            machine.events.iter().map(|event| matrix.row(event.id).cells.iter().map(label).collect()).collect();
+        let rows = machine.events.iter().map(|event| matrix.row(event.id));
+        let labels = rows.map(|row| row.cells.iter().map(|cell| label(row, cell)).collect()).collect();
         Self { machine, matrix, labels }
     }
 

@@ -43,6 +43,11 @@ impl Interpreter {
         }
     }
 
+    /// The name under which a message came, in the machine's envelope or else the default one.
+    pub fn name_in(&self, message: &Message<'_>) -> Option<String> {
+        self.wire().own.name_in(message).or_else(|| self.wire().plain.name_in(message))
+    }
+
     /// The error for a message that is in neither envelope.
     pub fn missing_name(&self, message: &Message<'_>) -> DecodeError {
         self.wire().own.missing_name(message)

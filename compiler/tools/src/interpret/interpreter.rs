@@ -19,7 +19,8 @@ use crate::model::{self, Expr, ExprKind, GuardId, Needs, RuleId, Type, Value};
 /// Answers a host guard from its arguments, if it can.
 type Guards = dyn Fn(GuardId, &[Value]) -> Option<bool> + Send + Sync;
 
-/// A machine that runs from its model. Cloning it is cheap.
+/// A machine's rules, run from its model. Under `replay` they take events in order: drivers use [`Replayed`](super::Replayed).
+/// Cloning it is cheap.
 #[derive(Clone)]
 pub struct Interpreter {
     compiled: Arc<Compiled>,
@@ -28,10 +29,13 @@ pub struct Interpreter {
     /// For each event, its rules that have a `needs`.
     needing: Arc<[Vec<RuleId>]>,
     wire: Arc<std::sync::OnceLock<Wire>>,
+    pub(super) emitters: Arc<model::Emitters>,
+    pub(super) keeps_time: bool,
 }
 
 /// The world as a driver lends it.
 struct Driven<'a> {
+    machine: &'a model::Machine,
     guards: &'a Guards,
     context: &'a mut dyn Context<Effect>,
 }
@@ -39,7 +43,15 @@ struct Driven<'a> {
 impl World for Driven<'_> {
     fn ask(&mut self, call: &Expr, args: &[Value]) -> Option<Value> {
         match (&call.kind, &call.ty) {
-            (&ExprKind::Guard(guard, _), Type::Bool) => (self.guards)(guard, args).map(Value::Bool),
+            (&ExprKind::Guard(guard, _), Type::Bool) => {
+                let ask = || (self.guards)(guard, args);
+                let Some(answers) = self.context.answers() else { return ask().map(Value::Bool) };
+                let args: Vec<String> = args.iter().map(Value::to_string).collect();
+                let question = format!("{}[{}]", self.machine[guard].name, args.join(", "));
+                let answer = answers.get(&question).or_else(ask)?;
+                answers.set(question, &answer);
+                Some(Value::Bool(answer))
+            }
             _ => None,
         }
     }
@@ -71,6 +83,8 @@ impl Interpreter {
             guards: Arc::new(|_, _| None),
             needing: needing.into(),
             wire: Arc::default(),
+            emitters: Arc::new(machine.emitters()),
+            keeps_time: true,
             compiled,
         }
     }
@@ -85,6 +99,11 @@ impl Interpreter {
     pub fn with_guards(self, answer: impl Fn(GuardId, &[Value]) -> Option<bool> + Send + Sync + 'static) -> Self {
         let earlier = self.guards.clone();
         Self { guards: Arc::new(move |guard, args| answer(guard, args).or_else(|| earlier(guard, args))), ..self }
+    }
+
+    /// Under `replay`, has no event fire the timers that are due by its time.
+    pub fn without_timers(self) -> Self {
+        Self { keeps_time: false, ..self }
     }
 
     pub fn compiled(&self) -> &Arc<Compiled> {
@@ -115,7 +134,7 @@ impl Interpreter {
     }
 
     fn world<'a>(&'a self, context: &'a mut dyn Context<Effect>) -> Driven<'a> {
-        Driven { guards: &*self.guards, context }
+        Driven { machine: self.model(), guards: &*self.guards, context }
     }
 }
 
@@ -148,7 +167,7 @@ impl Machine for Interpreter {
     }
 
     fn order(&self) -> Order {
-        self.model().order
+        self.model().row_order()
     }
 
     fn start(&self, context: &mut dyn Context<Effect>) -> Result<Row, StepError> {
@@ -160,15 +179,11 @@ impl Machine for Interpreter {
     }
 
     fn state_name(&self, state: &State) -> Cow<'_, str> {
-        let stored = |leaf: &model::StateId| self.model()[*leaf].stored.as_str();
-        match state.leaves() {
-            [only] => stored(only).into(),
-            leaves => leaves.iter().map(stored).collect::<Vec<_>>().join("+").into(),
-        }
+        state.stored_name(self.model())
     }
 
     fn is_final(&self, state: &State) -> bool {
-        state.leaves().iter().any(|&leaf| self.model()[leaf].is_top_level_final())
+        state.is_final(self.model())
     }
 
     fn event_name(&self, event: &Event) -> &str {

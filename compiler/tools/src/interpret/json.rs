@@ -109,7 +109,7 @@ impl JsonMachine for Interpreter {
             machine.event_named(name).or_else(formerly).map(|event| event.id)
         };
         let mut row = Row::new(self.state_called(&stored.state, [STORED, DECLARED, FORMER])?, Data::new(machine));
-        (row.as_of, row.moved_by) = (machine.order.keep(stored.as_of), stored.moved_by.as_ref().and_then(event));
+        (row.as_of, row.moved_by) = (machine.row_order().keep(stored.as_of), stored.moved_by.as_ref().and_then(event));
         row.owed = self.debts().iter().filter(|debt| stored.owed.contains(&debt.name)).map(|debt| debt.id).collect();
         for field in machine.fields.iter().filter(|field| stored.data.contains_key(&field.name)) {
             row.data.values[field.id.index()] = read_field(&stored.data, field)?;

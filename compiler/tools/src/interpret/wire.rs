@@ -50,7 +50,8 @@ fn route(route: &Route<'_>) -> wire::Route {
         let statuses: Vec<_> = route.statuses.iter().map(|&(status, event)| (status, event.index())).collect();
         built = built.snapshot(&snapshot.name, place(&snapshot.by), &statuses);
     }
-    let switches: [(bool, fn(_) -> _); 3] = [
+    let switches: [(bool, fn(_) -> _); 4] = [
+        (route.is_stranger, wire::Route::stranger),
         (route.needs_at, wire::Route::needs_at),
         (route.needs_version, wire::Route::needs_version),
         (route.is_local(), wire::Route::local),

@@ -146,6 +146,31 @@ pub fn renamed(row: &StoredRow, names: &[(&str, &str)]) -> StoredRow {
     row
 }
 
+/// Writes a stored row. A format that does not describe itself gets its JSON.
+///
+/// # Errors
+/// If there is no row, or the serializer fails.
+pub fn serialize_row<S: serde::Serializer>(row: Result<StoredRow, DecodeError>, to: S) -> Result<S::Ok, S::Error> {
+    use serde::ser::Error;
+    let row = row.map_err(S::Error::custom)?;
+    match to.is_human_readable() {
+        true => row.serialize(to),
+        false => to.serialize_str(&serde_json::to_string(&row).map_err(S::Error::custom)?),
+    }
+}
+
+/// Reads what [`serialize_row`] wrote.
+///
+/// # Errors
+/// If it is something else.
+pub fn deserialize_row<'de, D: serde::Deserializer<'de>>(from: D) -> Result<StoredRow, D::Error> {
+    use serde::Deserialize;
+    match from.is_human_readable() {
+        true => StoredRow::deserialize(from),
+        false => serde_json::from_str(&alloc::string::String::deserialize(from)?).map_err(serde::de::Error::custom),
+    }
+}
+
 /// What `JsonMachine::split` gives, for a crate that may be `no_std`.
 pub type Bodies = alloc::vec::Vec<alloc::string::String>;
 

@@ -3,11 +3,11 @@
 /// `state`, `data` and `into_data`, and the private methods through which every outcome passes.
 ///
 /// It takes the machine's parameters, the machine with its declared name, the types of its data and its state, and
-/// `revision` if it has one.
+/// `revision` if it has one. Under `by sequence`, the first number and the sender's events follow.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __fromset_common_methods {
-    ([$($declared:tt)*] $machine:ty as $name:literal, $data:ty, $state:ty $(, $revision:ident)?) => {
+    ([$($declared:tt)*] $machine:ty as $name:literal, $data:ty, $state:ty $(, $revision:ident)? $(; $first:literal for $sent:pat)?) => {
         impl<$($declared)*> $machine {
             /// The current state. In a statechart that is the innermost active one or, with regions, all that are active.
             #[inline]
@@ -54,6 +54,9 @@ macro_rules! __fromset_common_methods {
             #[inline]
             fn conclude_with<E>(&mut self, kind: EventKind, outcome: $crate::Outcome<$state, E>) -> $crate::Outcome<$state, E> {
                 $(self.$revision.note(outcome.reason());)?
+                $(if ::core::matches!(kind, $sent) && outcome.verdict().is_final() && outcome.reason() != Reason::Late {
+                    self.as_of = rt::next_number(self.as_of, $first);
+                })?
                 rt::observe(::core::cfg!(test), $name, || kind.name(), &outcome);
                 outcome
             }

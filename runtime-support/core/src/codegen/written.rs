@@ -141,6 +141,7 @@ impl<'a, K> Claim<'a, K> {
             same_value: false,
             loses_ties: false,
             wins_ties: false,
+            against_own: core::cmp::Ordering::Equal,
         }
     }
 

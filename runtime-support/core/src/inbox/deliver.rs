@@ -111,7 +111,7 @@ impl<M: Machine> Inbox<M> {
 
         let before = (!self.slots[at].held.is_empty()).then(|| self.standing(at));
         let needs = self.machine.needs(&event);
-        let stepped = self.with_context(at, &needs, others, &mut effects, |machine, row, context| {
+        let stepped = self.with_context(at, (id.as_deref(), &needs), others, &mut effects, |machine, row, context| {
             machine.step(row, event, stamp, context)
         });
         let outcome = stepped.inspect_err(|_| drop(is_new.then(|| self.remove(key.text))))?;
@@ -193,8 +193,13 @@ impl<M: Machine> Inbox<M> {
         if let Some(at) = self.slots.place_of(key) {
             return Ok((at, false));
         }
-        let mut context =
-            Lent { effects, states: Vec::new(), owner: (self.machine.name(), key.text), pids: &mut self.pids };
+        let mut context = Lent {
+            effects,
+            states: Vec::new(),
+            owner: (self.machine.name(), key.text),
+            pids: &mut self.pids,
+            id: None,
+        };
         let at = self.slots.add(key, self.machine.start(&mut context)?);
         self.track_deadline(at);
         Ok((at, true))
@@ -224,11 +229,11 @@ impl<M: Machine> Others for Inbox<M> {
 }
 
 impl<M: Machine> Inbox<M> {
-    /// Runs one step of the row at a place.
+    /// Runs one step of the row at a place, with the id and the needs of its event.
     pub(super) fn with_context<T>(
         &mut self,
         at: usize,
-        needs: &[Need],
+        (id, needs): (Option<&str>, &[Need]),
         others: &dyn Others,
         effects: &mut Vec<M::Effect>,
         step: impl FnOnce(&M, &mut M::Row, &mut dyn Context<M::Effect>) -> T,
@@ -239,7 +244,7 @@ impl<M: Machine> Inbox<M> {
         }
         self.clock += 1;
         let slot = &mut self.slots[at];
-        let mut context = Lent { effects, states, owner: (self.machine.name(), &slot.key), pids: &mut self.pids };
+        let mut context = Lent { effects, states, owner: (self.machine.name(), &slot.key), pids: &mut self.pids, id };
         step(&self.machine, &mut slot.row, &mut context)
     }
 }

@@ -47,6 +47,7 @@ pub(super) struct Lent<'a, E> {
     /// The machine and the key of the row that steps.
     pub owner: (&'a str, &'a str),
     pub pids: &'a mut u64,
+    pub id: Option<&'a str>,
 }
 
 impl<E> Context<E> for Lent<'_, E> {
@@ -57,6 +58,10 @@ impl<E> Context<E> for Lent<'_, E> {
     fn state_of(&self, machine: &str, key: &str) -> Option<Cow<'_, str>> {
         let found = self.states.iter().find(|(need, _)| need.machine == machine && need.key == key);
         found.map(|(_, state)| state.into())
+    }
+
+    fn event_id(&self) -> Option<&str> {
+        self.id
     }
 
     fn new_pid(&mut self, machine: &str) -> Pid {

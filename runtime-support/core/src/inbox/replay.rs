@@ -42,6 +42,7 @@ impl<M: Machine> Inbox<M> {
         slot.held.reserve_exact(2_usize.saturating_sub(slot.held.len()));
         slot.held.insert(hold::place(order, held.stamp, slot.held.iter().map(|other| other.stamp)), held);
         self.held += 1;
+        self.track_deadline(at);
     }
 
     /// Notes a final verdict.
@@ -133,9 +134,13 @@ impl<M: Machine> Inbox<M> {
         self.replaying.clear();
         self.replaying.push_str(self.machine.event_name(&event));
         let mut effects = Vec::new();
-        let stepped = self.with_context(at, &needs, others, &mut effects, |machine, row, context| {
-            deliver(machine, row, event, stamp, context)
-        });
+        let stepped = self.with_context(
+            at,
+            (id.as_ref().map(|id| &*id.0), &needs),
+            others,
+            &mut effects,
+            |machine, row, context| deliver(machine, row, event, stamp, context),
+        );
         let (outcome, unsettled) = match stepped {
             Ok(outcome) => {
                 if outcome.verdict() != reason.verdict() {

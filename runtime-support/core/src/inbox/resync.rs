@@ -70,8 +70,10 @@ impl<M: Machine> Inbox<M> {
         let from = self.machine.state(&slot.row);
         let answered = slot.held.iter().filter(|held| ticket.answers(held)).map(|held| held.stamp);
         let stamp = hold::record_stamp(self.machine.order(), stamp, self.machine.as_of(&slot.row), answered);
-        self.with_context(at, &[], others, &mut effects, |machine, row, lent| machine.resync(row, record, stamp, lent))
-            .inspect_err(|_| drop(is_new.then(|| self.remove(&ticket.key))))?;
+        self.with_context(at, (None, &[]), others, &mut effects, |machine, row, lent| {
+            machine.resync(row, record, stamp, lent)
+        })
+        .inspect_err(|_| drop(is_new.then(|| self.remove(&ticket.key))))?;
         self.settled(at, None, Reason::Applied);
 
         let to = self.machine.state(&self.slots[at].row);

@@ -29,8 +29,8 @@ impl<M: Machine> Inbox<M> {
         {
             self.slots[at].deadline = None;
             let mut effects = Vec::new();
-            let fired =
-                self.with_context(at, &[], others, &mut effects, |machine, row, lent| machine.tick(row, now, lent));
+            let fired = self
+                .with_context(at, (None, &[]), others, &mut effects, |machine, row, lent| machine.tick(row, now, lent));
             match &fired {
                 Ok(Some(outcome)) => {
                     self.settled(at, None, outcome.reason());

@@ -50,6 +50,9 @@ pub enum Change {
         from: Order,
         to: Order,
     },
+    Replay {
+        is_on: bool,
+    },
     Final {
         state: String,
         is_final: bool,
@@ -99,7 +102,11 @@ impl fmt::Display for Change {
             Self::MergeRule { field, from, to } => {
                 write!(f, "the field `{field}` had {}, and now has {}", merge_rule(*from), merge_rule(*to))
             }
-            Self::Delivery { from, to } => write!(f, "`delivery` was `{}`, and is now `{}`", spelt(*from), spelt(*to)),
+            Self::Delivery { from, to } => {
+                write!(f, "`delivery` was `{}`, and is now `{}`", from.spelling(), to.spelling())
+            }
+            Self::Replay { is_on: true } => f.write_str("it now has `replay`"),
+            Self::Replay { is_on: false } => f.write_str("it no longer has `replay`"),
             Self::Final { state, is_final: true } => write!(f, "the state `{state}` is now final"),
             Self::Final { state, is_final: false } => write!(f, "the state `{state}` is no longer final"),
             Self::Nesting { state } => write!(f, "the state `{state}` has another place in the chart"),
@@ -118,13 +125,4 @@ fn merge_rule(rule: Option<MergeRule>) -> impl fmt::Display {
         Some(rule) => write!(f, "the merge rule `{rule}`"),
         None => f.write_str("no merge rule"),
     })
-}
-
-fn spelt(order: Order) -> &'static str {
-    match order {
-        Order::Ordered => "ordered",
-        Order::Unordered => "unordered",
-        Order::ByTime => "unordered by time",
-        Order::ByVersion => "unordered by version",
-    }
 }

@@ -18,6 +18,9 @@ pub fn compare(old: &Shape, new: &Shape) -> Vec<Change> {
     if old.delivery != new.delivery {
         changes.push(Change::Delivery { from: old.delivery, to: new.delivery });
     }
+    if old.replay != new.replay {
+        changes.push(Change::Replay { is_on: new.replay });
+    }
     compare_states(old, new, &mut changes);
     for (old, new) in follow(&old.fields, &new.fields, &mut changes) {
         if old.ty != new.ty {

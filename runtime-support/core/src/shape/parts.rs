@@ -17,6 +17,9 @@ pub struct Shape {
     pub name: String,
     pub was: Vec<String>,
     pub delivery: Order,
+    pub replay: bool,
+    /// Under `by sequence`, the event that stands for those that it does not know.
+    pub unknown: Option<String>,
     /// A hash of its source, which changes with any rule.
     pub source: String,
     /// Whether some event or timer can get the verdict `lookup`.

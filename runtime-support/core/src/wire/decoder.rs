@@ -251,13 +251,15 @@ impl Decoder {
             if best.is_some() && self.dialect == Dialect::Stripe && is_unwanted_test(message) {
                 return Ok(Some(Decoded::NotOurs { name: format!("{name}{TEST_EVENT}") }));
             }
-            if best.is_none() && unknown.is_none() {
+            if best.is_none_or(|route| self.routes[route].is_stranger) && unknown.is_none() {
                 unknown = Some(with_action.map_or(name, Cow::Owned));
             }
         }
-        match best {
-            Some(route) => self.follow(&self.routes[route], base, build).map(Some),
-            None => Ok(unknown.map(|name| Decoded::NotOurs { name: name.into_owned() })),
+        let not_ours = || Ok(unknown.map(|name| Decoded::NotOurs { name: name.into_owned() }));
+        let Some(route) = best.map(|route| &self.routes[route]) else { return not_ours() };
+        match self.follow(route, base, build) {
+            Err(_) if route.is_stranger => not_ours(),
+            followed => followed.map(Some),
         }
     }
 
@@ -292,6 +294,12 @@ impl Decoder {
         self.payload(message, "").part("event", &self.envelopes[0].event).missing()
     }
 
+    /// The name of a message's event, where the machine's own envelope has it.
+    #[must_use]
+    pub fn name_in(&self, message: &Message<'_>) -> Option<String> {
+        self.payload(message, "").part("event", &self.envelopes[0].event).label().ok()?.map(Cow::into_owned)
+    }
+
     fn payload<'a>(&'a self, message: &'a Message<'_>, object: &'a str) -> Payload<'a> {
         let is_textual = message.is_textual || self.dialect == Dialect::Form;
         Payload { message, dialect: self.dialect, is_textual, is_by_name: false, data: &self.envelopes[0].data, object }
@@ -312,7 +320,7 @@ impl Decoder {
         let takes = |&number: &usize| {
             let route = &self.routes[number];
             match &route.when {
-                _ if route.is_local && !base.message.is_recorded => None,
+                _ if route.is_local && !base.message.is_recorded || route.is_stranger && base.is_by_name => None,
                 None => Some(Ok(number)),
                 Some(when) => {
                     let data = if base.is_by_name { base.data } else { &self.envelopes[route.envelope].data };

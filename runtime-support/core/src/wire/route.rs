@@ -19,6 +19,7 @@ pub struct Route {
     pub(super) needs_at: bool,
     pub(super) needs_version: bool,
     pub(super) is_local: bool,
+    pub(super) is_stranger: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -35,7 +36,17 @@ impl Route {
         let pattern = pattern.into();
         let when = None;
         let snapshot = None;
-        Self { pattern, event, envelope: 0, when, snapshot, needs_at: false, needs_version: false, is_local: false }
+        Self {
+            pattern,
+            event,
+            envelope: 0,
+            when,
+            snapshot,
+            needs_at: false,
+            needs_version: false,
+            is_local: false,
+            is_stranger: false,
+        }
     }
 
     /// Reads it through the envelope of this number, not the first.
@@ -73,6 +84,12 @@ impl Route {
     #[must_use]
     pub fn local(self) -> Self {
         Self { is_local: true, ..self }
+    }
+
+    /// Makes it the way of the events that the machine does not know. One without a key or a number is not ours.
+    #[must_use]
+    pub fn stranger(self) -> Self {
+        Self { is_stranger: true, ..self }
     }
 
     /// Whether a name fits the pattern, which has at least one `*`.

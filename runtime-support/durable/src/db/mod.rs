@@ -8,6 +8,7 @@ mod sql;
 mod sqlite;
 pub(crate) mod statements;
 mod transaction;
+mod view;
 
 pub(crate) use self::database::Database;
 pub(crate) use self::sql::{Arg, Conn, Fetched, Write, args, json};

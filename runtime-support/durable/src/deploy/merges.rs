@@ -10,8 +10,10 @@ use crate::{Happened, Result};
 
 pub(super) async fn note_writes(tx: &mut Tx<'_>, pid: &Pid, row: &mut StoredRow, plan: &Plan<'_>) -> Result<()> {
     for field in &plan.machine.shape.fields {
-        let is_changed =
-            |change: &Change| matches!(change, Change::MergeRule { field: name, .. } if *name == field.name);
+        let is_changed = |change: &Change| match change {
+            Change::MergeRule { field: name, .. } => *name == field.name,
+            other => *other == Change::Replay { is_on: false },
+        };
         let old = plan.before.as_ref().and_then(|before| {
             let old = before.shape.fields.iter().find(|old| plan.renamed(Part::Field, &old.name) == field.name)?;
             Some((old, before.defaults.get(&old.name)))

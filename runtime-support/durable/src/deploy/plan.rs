@@ -23,7 +23,7 @@ pub(super) struct Plan<'a> {
 impl<'a> Plan<'a> {
     pub fn new(machine: &'a Hosted, stored_as: String, mut before: Option<Deployed>) -> Self {
         let pid = Pid::new(machine.name(), "");
-        let scene = Scene { pid: &pid, row: None, cause: 0, now: Time::EPOCH, needed: &[] };
+        let scene = Scene { pid: &pid, row: None, cause: 0, now: Time::EPOCH, event_id: None, needed: &[] };
         let mut after = Deployed {
             shape: machine.shape.clone(),
             source: machine.source.clone(),

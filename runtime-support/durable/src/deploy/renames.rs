@@ -29,6 +29,14 @@ pub(super) fn rename(row: &mut StoredRow, plan: &Plan<'_>) {
     row.owed.iter_mut().for_each(|debt| rename_debt(debt, plan));
     let timers = std::mem::take(&mut row.timers).into_iter();
     row.timers = timers.filter_map(|(key, due)| carry_timer(&key, due, plan)).collect();
+    if let Some(recent) = &mut row.recent {
+        recent.base.iter_mut().for_each(|base| rename(base, plan));
+        for kept in &mut recent.events {
+            kept.event.iter_mut().for_each(|event| *event = plan.renamed(Part::Event, event).to_owned());
+            let effects = kept.emitted.iter_mut().chain(&mut kept.timed);
+            effects.for_each(|effect| *effect = plan.renamed(Part::Effect, effect).to_owned());
+        }
+    }
 }
 
 /// A datum that its state no longer has is set aside as the field `State.datum`, so that no value is erased.

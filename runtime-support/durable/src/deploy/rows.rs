@@ -31,6 +31,7 @@ pub(super) async fn carry_rows(tx: &mut Tx<'_>, plan: &mut Plan<'_>, findings: &
         follow_pids(tx, &mut row, plan);
         check_removed_fields(&row, plan, findings);
         carry_stamps(tx, &pid, &mut row, plan, findings).await?;
+        carry_window(&mut row, plan, findings);
         if opens(&row, plan, findings) && findings.is_clear() {
             note_writes(tx, &pid, &mut row, plan).await?;
             store(tx, &pid, row).await?;
@@ -127,7 +128,8 @@ async fn carry_stamps(
         None if to.has_stamps() && was_moved(tx, pid, plan).await? => Order::Unordered,
         None => to,
     };
-    if from == to {
+    // A number in a sequence is a version too.
+    if from == to || (from, to) == (Order::BySequence, Order::ByVersion) {
         return Ok(());
     }
     if tx.instance(pid)?.landed > 0 && to.has_stamps() {
@@ -137,6 +139,18 @@ async fn carry_stamps(
     row.moved_by = None;
     row.written.values_mut().for_each(|written| written.stamp = to.keep(written.stamp));
     Ok(())
+}
+
+/// A row that begins to keep events can place none before the last that wrote to it. One that stops forgets them.
+fn carry_window(row: &mut StoredRow, plan: &Plan<'_>, findings: &mut Findings<'_>) {
+    let order = plan.machine.shape.delivery;
+    if plan.changes.contains(&Change::Replay { is_on: true }) {
+        let stamps = row.written.values().map(|written| written.stamp).filter(|stamp| !stamp.is_none());
+        row.as_of = stamps.fold(row.as_of, |last, stamp| if order.compare(stamp, last).is_gt() { stamp } else { last });
+    }
+    if !plan.machine.shape.replay && row.recent.take().is_some_and(|recent| recent.displaced > 0) {
+        findings.add(plan.name(), Cause::Change(Change::Replay { is_on: false }), 1);
+    }
 }
 
 /// Whether today's source opens the row, with the value of each retyped field as it was.

@@ -86,6 +86,9 @@ pub(crate) async fn deploy(shared: &Shared, terms: &Terms) -> Result<()> {
         keep_counted_ids(&mut tx, plan).await?;
     }
     findings.verdict()?;
+    for plan in &plans {
+        tx.sql().await?.define_view(&plan.after.shape, &plan.after.defaults, &plan.stored_as).await?;
+    }
     let news = tx.finish().await?;
     transaction.commit().await?;
     news.log_deaths();

@@ -74,7 +74,7 @@ impl Server {
     }
 
     /// Gives the token's account.
-    fn check_token(&self, headers: &HeaderMap) -> Result<&str, Problem> {
+    pub(super) fn check_token(&self, headers: &HeaderMap) -> Result<&str, Problem> {
         if self.tokens.is_empty() && self.insecure {
             return check_not_cross_site(headers).map(|()| DEFAULT_ACCOUNT);
         }

@@ -6,6 +6,7 @@ mod body;
 mod handshakes;
 mod hooks;
 mod listen;
+mod listing;
 mod problem;
 mod routes;
 mod rows;

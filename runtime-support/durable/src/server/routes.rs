@@ -13,7 +13,7 @@ use axum::routing::{get, post};
 use super::app::{App, Shared};
 use super::problem::{self, Problem};
 use super::settings::{Server, ServerError};
-use super::{auth, handshakes, hooks, rows, stream};
+use super::{auth, handshakes, hooks, listing, rows, stream};
 use crate::Error;
 
 impl Server {
@@ -34,6 +34,7 @@ pub(super) fn routes<S: Clone + Send + Sync + 'static>(app: Arc<App>) -> Router<
         .route("/machines/{machine}/{key}/questions/{question}", post(rows::answer))
         .route("/machines/{machine}/{key}/runs/{run}/interrupt", post(rows::interrupt))
         .route_layer(middleware::from_fn_with_state(app.clone(), auth::guard_row))
+        .route("/machines/{machine}", get(listing::rows))
         .route("/metrics", get(metrics))
         .route("/hooks", post(hooks::all).get(handshakes::subscribe).options(handshakes::consent))
         .route("/hooks/{machine}", post(hooks::one).get(handshakes::subscribe).options(handshakes::consent))

@@ -42,9 +42,7 @@ pub(super) async fn command(
             Ok(replayed_if(receipt.repeated, json(status_of(&receipt, early), &Hooked::Stepped { pid, receipt })))
         }
         (None, Some(state)) => {
-            // A record makes no row, which would have no account.
-            app.store().engine.instance(&pid).await?.ok_or_else(|| Error::not_found("row", &pid))?;
-            app.store().resync(app.store().begin_resync(&pid).await?, Record::new(state, data).stamp(stamp)).await?;
+            app.store().resync_as(account, &pid, Record::new(state, data).stamp(stamp)).await?;
             row(&app, &pid).await
         }
         _ => Err(Problem::malformed("the body needs either `event` or `resync`")),

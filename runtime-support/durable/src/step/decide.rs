@@ -30,10 +30,15 @@ pub(crate) async fn decide(
     let instance = tx.instance(pid).ok();
     let row = instance.map(|it| &it.row);
     let cause = cause(&deployments.first_pid(pid), &machine.shape, instance, input, command);
-    let decided = machine.rules.decide(&Scene { pid, row, cause, now: tx.now, needed: &needed }, input);
+    let event_id = command.and_then(|command| command.id.as_deref());
+    let decided = machine.rules.decide(&Scene { pid, row, cause, now: tx.now, event_id, needed: &needed }, input);
     let mut decision = decided.map_err(|error| deployments.excuse(machine.name(), error))?;
     if let Some(old) = row {
         pass_on_fields(old, &mut decision.row);
+        let base = old.recent.as_ref().and_then(|recent| recent.base.as_ref());
+        if let Some((old, new)) = base.zip(decision.row.recent.as_mut().and_then(|recent| recent.base.as_mut())) {
+            pass_on_fields(old, new);
+        }
         if let Some(newest) = deployments.behind(machine.name()).and(deployments.record(machine.name())) {
             pass_on_the_rest(old, &machine.rules.reopen(old)?, &mut decision.row, newest);
         }

@@ -89,7 +89,7 @@ fn admit(tx: &Tx<'_>, command: &Command) -> Result<()> {
 async fn step(tx: &mut Tx<'_>, command: Command, event: &Event) -> Result<Receipt> {
     let decision = decide(tx, &command.pid, Input::Step(event, command.stamp), Some(&command)).await?;
     if !verdict(&decision).is_final() {
-        return park(tx, command, event, &decision);
+        return park(tx, command, event, decision).await;
     }
     let frees = decision.reason.is_some_and(hold::frees);
     let since = if frees { Since::landed_on(&tx.instance(&command.pid)?.row) } else { Since::Unchanged };

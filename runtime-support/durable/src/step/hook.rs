@@ -1,9 +1,10 @@
 //! A sender's raw webhook, read through the envelopes of one machine or of all.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use fromset::json::{DecodeError, Decoded};
-use fromset::{Pid, Reason};
+use fromset::json::{DecodeError, Decoded, Object};
+use fromset::{Delivery, Pid, Reason};
 use serde::de::IgnoredAny;
 
 use super::deliver::deliver_read;
@@ -50,6 +51,15 @@ impl Read {
         })
     }
 
+    /// Under `by sequence`, a status that the machine does not know still takes its number.
+    fn number_of(machine: &Hosted, hook: &Arc<Hook>, early: Early) -> Option<Self> {
+        let event = machine.rules.event(machine.shape.unknown.as_ref()?, &Object::new()).ok()?;
+        let decoded = machine.rules.decode(&hook.header_list(), &hook.bytes()).ok()?;
+        let Decoded::UnknownStatus { delivery: Delivery { key, id, stamp, .. }, .. } = decoded else { return None };
+        let delivery = Delivery { key, id, stamp, event };
+        Some(Self::Event(command_of(machine, &delivery, hook).early(early).into(), delivery.event))
+    }
+
     fn faulty(error: impl std::fmt::Display) -> Self {
         Self::Faulty { key: None, code: "undecodable", reason: error.to_string() }
     }
@@ -88,6 +98,7 @@ impl Arrival {
                 read => reads.push((name.to_owned(), read.unwrap_or_else(Read::faulty), hook.clone())),
             }
         }
+        number_the_unknown(machines, &mut reads, early);
         let is_other_json =
             || !body.trim_ascii_start().starts_with(b"{") && serde_json::from_slice::<IgnoredAny>(body).is_ok();
         match misfit.filter(|_| reads.is_empty()) {
@@ -107,6 +118,29 @@ impl Arrival {
             _ => wants,
         })
     }
+}
+
+/// An event that one machine knows has its number in that machine's rows, and in no other's.
+fn number_the_unknown(machines: &[&Hosted], reads: &mut Vec<(String, Read, Arc<Hook>)>, early: Early) {
+    let numbering = |name: &str| machines.iter().find(|it| it.shape.unknown.is_some() && it.name() == name);
+    let is_stand_in =
+        |name: &str, event: &Event| numbering(name).is_some_and(|it| it.shape.unknown.as_ref() == Some(&event.name));
+    if machines.iter().all(|machine| machine.shape.unknown.is_none()) {
+        return;
+    }
+    let known: HashSet<_> = reads
+        .iter()
+        .filter(|(name, read, _)| matches!(read, Read::Event(_, event) if !is_stand_in(name, event)))
+        .map(|(_, _, hook)| hook.body.clone())
+        .collect();
+    reads.retain(|(name, read, hook)| {
+        !matches!(read, Read::Event(_, event) if is_stand_in(name, event) && known.contains(&hook.body))
+    });
+    let faulty = reads.iter().filter(|(_, read, _)| matches!(read, Read::Faulty { .. }));
+    let numbered = faulty.filter_map(|(name, _, hook)| {
+        Some((name.clone(), Read::number_of(numbering(name)?, hook, early)?, hook.clone()))
+    });
+    reads.extend(numbered.collect::<Vec<_>>());
 }
 
 /// Whether the machine got no further with a body than it would with an empty one.

@@ -9,7 +9,7 @@ pub(crate) mod deliver;
 mod effects;
 pub(crate) mod hook;
 pub(crate) mod land;
-mod lookup;
+pub(crate) mod lookup;
 pub(crate) mod parked;
 pub(crate) mod post;
 pub(crate) mod reread;

@@ -8,6 +8,7 @@ use super::land::{bury, happened, land, receipt, verdict};
 use super::lookup::withdraw_lookup;
 use super::post::answer_call;
 use super::reread::{Reading, is_for_a_newer_source, reread};
+use super::take::take;
 use crate::clock::after;
 use crate::db::json;
 use crate::machine::{Decision, Event, Input};
@@ -17,27 +18,32 @@ use crate::record::outbox::topic;
 use crate::tx::Tx;
 use crate::{Command, Early, Error, Happened, Receipt, Result};
 
-pub(super) fn park(tx: &mut Tx<'_>, command: Command, event: &Event, decision: &Decision) -> Result<Receipt> {
+pub(super) async fn park(tx: &mut Tx<'_>, command: Command, event: &Event, decision: Decision) -> Result<Receipt> {
     let pid = command.pid.clone();
     let instance = tx.instance(&pid)?;
-    let mut receipt = Receipt { version: instance.version, ..receipt(&command, decision) };
+    let mut receipt = Receipt { version: instance.version, ..receipt(&command, &decision) };
     // A lookup is held even so, because only a held event can be settled by the answer.
     if command.early == Early::Refuse && receipt.verdict == Verdict::Retry {
         return Ok(receipt);
     }
     let limits = &tx.shared.limits;
+    let max_wait = limits.max_wait;
     let bytes = json(&command.data).len();
     let is_too_large = instance.waiting > 0 && instance.waiting_bytes + bytes > limits.max_waiting_bytes;
     if instance.waiting >= limits.max_waiting || is_too_large {
         return Ok(Receipt { verdict: Verdict::Retry, reason: Reason::Full.to_string(), ..receipt });
     }
-    receipt.version = tx.log(&pid, happened(&command, &receipt, false), Vec::new())?;
+    let happened = happened(&command, &receipt, false);
+    receipt.version = match keeps_more(tx, &pid, &decision)? {
+        true => take(tx, &pid, decision, Some(happened)).await?,
+        false => tx.log(&pid, happened, Vec::new())?,
+    };
     receipt.parked = true;
     event.needs.iter().for_each(|need| tx.watch(need, &pid));
     let parked = Parked {
         command,
         receipt: receipt.clone(),
-        expires: after(tx.now, limits.max_wait),
+        expires: after(tx.now, max_wait),
         overdue: false,
         looked_up: false,
         source: tx.shared.machine(pid.machine())?.source.clone(),
@@ -45,6 +51,11 @@ pub(super) fn park(tx: &mut Tx<'_>, command: Command, event: &Event, decision: &
     };
     tx.set_parked(&pid, receipt.version, Some(parked))?;
     Ok(receipt)
+}
+
+/// Under `replay`, the row keeps an event even while that waits.
+fn keeps_more(tx: &Tx<'_>, pid: &Pid, decision: &Decision) -> Result<bool> {
+    Ok(decision.row.recent.is_some() && decision.row.recent != tx.instance(pid)?.row.recent)
 }
 
 /// The parked events as today's source reads them, in the order in which they are tried.
@@ -117,6 +128,9 @@ pub(super) async fn redeliver(
     }
     event.needs.iter().for_each(|need| tx.watch(need, &command.pid));
     let receipt = Receipt { version: parked.seq(), parked: true, ..receipt(command, &decision) };
+    if keeps_more(tx, &command.pid, &decision)? {
+        take(tx, &command.pid, decision, Some(happened(command, &receipt, true))).await?;
+    }
     if receipt.reason != parked.receipt.reason {
         parked.receipt = receipt;
         tx.set_parked(&command.pid, parked.seq(), Some(parked.clone()))?;

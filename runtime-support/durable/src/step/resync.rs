@@ -7,9 +7,10 @@ use super::advance::{Since, advance, open, rest};
 use super::decide::decide;
 use super::lookup::withdraw_lookup;
 use super::parked::{held, redeliver, try_again};
-use super::take::take;
-use crate::check::check_depth;
+use super::take::{create, take};
+use crate::check::{check_depth, check_name};
 use crate::machine::Input;
+use crate::record::identity::Identity;
 use crate::record::instance::Parked;
 use crate::tx::Tx;
 use crate::{Happened, Record, Result, Ticket};
@@ -22,6 +23,22 @@ pub(crate) async fn resync(tx: &mut Tx<'_>, ticket: &Ticket, record: &Record) ->
     let taken = take_record(tx, ticket, record).await;
     rest(tx, pid).await?;
     taken
+}
+
+/// The same for a caller with an account, which owns the row if that is new.
+pub(crate) async fn resync_as(tx: &mut Tx<'_>, account: &str, ticket: &Ticket, record: &Record) -> Result<()> {
+    let pid = &ticket.pid;
+    check_name("key", pid.key())?;
+    match tx.lock(pid).await?.map(|instance| instance.process.account().to_owned()) {
+        Some(owner) => tx.shared.accounts.check_may_use(account, &owner)?,
+        None => {
+            // A record that cannot be taken leaves no row behind.
+            check_depth(record.data.values())?;
+            decide(tx, pid, Input::Resync(record, record.stamp), None).await?;
+            create(tx, pid, Identity::of_account(Some(account))).await?;
+        }
+    }
+    resync(tx, ticket, record).await
 }
 
 async fn take_record(tx: &mut Tx<'_>, ticket: &Ticket, record: &Record) -> Result<()> {

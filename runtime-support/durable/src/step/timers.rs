@@ -56,8 +56,8 @@ fn rehearse(tx: &Tx<'_>, pid: &Pid, firings: u32) -> Result<bool> {
     let rules = &tx.shared.machine(pid.machine())?.rules;
     let mut row = tx.instance(pid)?.row.clone();
     for _ in 0..firings {
-        let decision =
-            rules.decide(&Scene { pid, row: Some(&row), cause: 0, now: tx.now, needed: &[] }, Input::Tick)?;
+        let decision = rules
+            .decide(&Scene { pid, row: Some(&row), cause: 0, now: tx.now, event_id: None, needed: &[] }, Input::Tick)?;
         if decision.deadline.is_none_or(|deadline| deadline > tx.now) {
             return Ok(true);
         }

@@ -10,7 +10,7 @@ use crate::machine::Event;
 use crate::record::hook::Hook;
 use crate::step::deliver::deliver_read;
 use crate::step::hook::{Arrival, take_hook};
-use crate::step::resync::resync;
+use crate::step::resync::{resync, resync_as};
 use crate::tx::{Tx, Wants};
 use crate::{Command, Early, Hooked, Receipt, Record, Result, Ticket};
 
@@ -105,6 +105,15 @@ impl Store {
     pub async fn resync(&self, ticket: Ticket, record: Record) -> Result<()> {
         let wants = Wants::default().row(&ticket.pid);
         self.engine.write(wants, (ticket, record), |tx, (ticket, record)| Box::pin(resync(tx, ticket, record))).await
+    }
+
+    /// Takes a record that was read just now, and makes its row if there is none.
+    pub(crate) async fn resync_as(&self, account: String, pid: &Pid, record: Record) -> Result<()> {
+        let input = (account, self.begin_resync(pid).await?, record);
+        let wants = Wants::default().row(pid);
+        self.engine
+            .write(wants, input, |tx, (account, ticket, record)| Box::pin(resync_as(tx, account, ticket, record)))
+            .await
     }
 
     fn event_of(&self, command: &Command) -> Result<Event> {

@@ -5,12 +5,16 @@ mod dead;
 mod events;
 mod handle;
 mod processes;
+mod query;
 mod read;
 mod rebuild;
 mod retention;
 mod runs;
+mod stuck;
 
 pub use self::builder::Builder;
 pub use self::handle::Store;
 pub use self::processes::Called;
+pub use self::query::Query;
 pub use self::read::Row;
+pub use self::stuck::Waiting;

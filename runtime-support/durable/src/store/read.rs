@@ -1,6 +1,6 @@
 //! Reads that take no lock.
 
-use fromset::json::Object;
+use fromset::json::{Object, StoredRow};
 use fromset::{Pid, Stamp};
 use serde::Serialize;
 
@@ -26,7 +26,7 @@ pub struct Row {
     pub active: Vec<String>,
     /// The fields, and the data of its states as `state.datum`.
     pub data: Object,
-    /// How many events are parked.
+    /// How many events wait.
     pub waiting: usize,
     /// The names of the effects that its log holds, in the order in which they were emitted.
     pub effects: Vec<String>,
@@ -41,6 +41,24 @@ pub struct Row {
     pub ended: bool,
 }
 
+impl Row {
+    /// Without its effects. `row` is the instance's, as today's source reads it.
+    pub(super) fn new(pid: &Pid, row: StoredRow, instance: &Instance) -> Self {
+        Self {
+            machine: pid.machine().to_owned(),
+            key: pid.key().to_owned(),
+            active: row.state.split('+').map(str::to_owned).collect(),
+            data: row.values(),
+            waiting: instance.waiting + row.recent.as_ref().map_or(0, |recent| recent.displaced),
+            state: row.state,
+            as_of: row.as_of,
+            effects: Vec::new(),
+            version: instance.version,
+            ended: instance.ended,
+        }
+    }
+}
+
 impl Store {
     /// A row, unless no event was ever addressed to it.
     ///
@@ -50,27 +68,17 @@ impl Store {
         let machine = self.shared.machine(pid.machine())?;
         let deployments = self.shared.read_deployments().await?;
         deployments.check(machine.name())?;
-        let Some(Instance { row, born, version, waiting, ended, .. }) = self.engine.instance(pid).await? else {
-            return Ok(None);
-        };
+        let Some(instance) = self.engine.instance(pid).await? else { return Ok(None) };
         let unreadable = |cause| deployments.excuse(machine.name(), Error::Unreadable { pid: pid.clone(), cause });
-        let row = machine.rules.reopen(&row).map_err(unreadable)?;
-        let mut effects = Vec::new();
-        for entry in self.shared.database.read(log::EFFECTS, args![born, pid.as_str(), version]).await? {
-            effects.extend(entry.json::<Vec<String>>(0)?);
+        let row = Row::new(pid, machine.rules.reopen(&instance.row).map_err(unreadable)?, &instance);
+        self.with_effects(row, pid, instance.born).await.map(Some)
+    }
+
+    pub(super) async fn with_effects(&self, mut row: Row, pid: &Pid, born: i64) -> Result<Row> {
+        for entry in self.shared.database.read(log::EFFECTS, args![born, pid.as_str(), row.version]).await? {
+            row.effects.extend(entry.json::<Vec<String>>(0)?);
         }
-        Ok(Some(Row {
-            machine: pid.machine().to_owned(),
-            key: pid.key().to_owned(),
-            active: row.state.split('+').map(str::to_owned).collect(),
-            data: row.values(),
-            state: row.state,
-            as_of: row.as_of,
-            waiting,
-            effects,
-            version,
-            ended,
-        }))
+        Ok(row)
     }
 
     /// Up to `limit` entries of a row's log, from the first that it still holds after the entry `after`. They are fewer

@@ -73,7 +73,7 @@ impl Tx<'_> {
         let base = Some(instance.base).filter(|base| *base > 0 && instance.allowance > 0);
         let row = match base {
             Some(_) => instance.row.only(|field| changed.contains(field)),
-            None => instance.row.clone(),
+            None => instance.row.only(|_| true),
         };
         let entry = LogEntry { seq, at, happened, effects, row };
         let body = json(&entry);

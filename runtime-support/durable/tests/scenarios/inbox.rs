@@ -2,23 +2,24 @@
 
 use fastrand::Rng;
 use fromset::json::{JsonMachine, Object};
-use fromset::{Delivery, Inbox, Stamp};
-use fromset_compiler::interpret::Interpreter;
+use fromset::{Delivery, Inbox, Machine as _, Stamp, Time};
+use fromset_compiler::interpret::Replayed;
 use fromset_durable::{Record, Store};
+use test_support::random;
 
 use crate::random_events::{Sent, events, machine, stamp};
 use crate::world::*;
 
 struct Both<'a> {
     store: &'a Store,
-    inbox: Inbox<Interpreter>,
+    inbox: Inbox<Replayed>,
     pid: String,
     key: String,
     effects: Vec<String>,
 }
 
 impl<'a> Both<'a> {
-    fn new(store: &'a Store, machine: Interpreter, key: String) -> Self {
+    fn new(store: &'a Store, machine: Replayed, key: String) -> Self {
         Self {
             store,
             pid: format!("{}/{key}", machine.shape().name),
@@ -45,7 +46,7 @@ impl<'a> Both<'a> {
         in_memory.into_iter().for_each(|receipt| self.note(receipt));
     }
 
-    fn note(&mut self, receipt: fromset::inbox::Receipt<Interpreter>) {
+    fn note(&mut self, receipt: fromset::inbox::Receipt<Replayed>) {
         let machine = self.inbox.machine();
         self.effects.extend(receipt.into_effects().map(|effect| machine.write_effect(&effect).unwrap().name));
     }
@@ -54,8 +55,9 @@ impl<'a> Both<'a> {
     async fn compare(&self, context: impl std::fmt::Display) -> usize {
         let ours = self.inbox.machine().write_row(self.inbox.row(&self.key).unwrap()).unwrap();
         let stored = row(self.store, &self.pid).await;
+        let displaced = self.inbox.machine().displaced(self.inbox.row(&self.key).unwrap());
         assert_eq!(
-            (ours.state, ours.data, ours.as_of, self.inbox.waiting(&self.key).count(), &self.effects),
+            (ours.state, ours.data, ours.as_of, self.inbox.waiting(&self.key).count() + displaced, &self.effects),
             (stored.state, stored.data, stored.as_of, stored.waiting, &stored.effects),
             "{context}"
         );
@@ -93,7 +95,30 @@ on_both! {
         assert_eq!(both.compare(source).await, 1);
     }
 
-    async fn random_deliveries_and_records_end_the_same(world) {
+    async fn under_replay_and_by_sequence_they_end_the_same(world) {
+        let ordered = |seed| random::Machine::new(seed, &random::Options::all(random::Delivery::Ordered));
+        let machines = (0..seeds(30)).map(ordered).zip(random::Machine::REORDERINGS.iter().cycle());
+        let machines: Vec<_> = machines.map(|(machine, delivery)| (machine.reordered(delivery), machine)).collect();
+        let store = world.open(&machines.iter().map(|(source, _)| source.as_str()).collect::<String>()).await;
+        for ((source, machine), seed) in machines.iter().zip(0..) {
+            let mut rng = Rng::with_seed(seed);
+            for has_ties in [false, true] {
+                let mut both = Both::new(&store, interpreters(source).remove(0), has_ties.to_string());
+                let mut story = source.clone();
+                for mut sent in events(machine, 10, &mut rng) {
+                    if !has_ties {
+                        let number = sent.id[2..].parse::<u64>().unwrap() * 7 % 10 + 1;
+                        sent.stamp = Stamp { at: Some(Time::from_unix(number as i64)), version: Some(number) };
+                    }
+                    story += &format!("{sent:?}\n");
+                    both.deliver(&format!("E{}", sent.event), sent).await;
+                    both.compare(&story).await;
+                }
+            }
+        }
+    }
+
+async fn random_deliveries_and_records_end_the_same(world) {
         let machines: Vec<_> = (0..seeds(40)).map(machine).collect();
         let store = world.open(&machines.iter().map(ToString::to_string).collect::<String>()).await;
         let mut held = 0;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use fromset::json::Object;
 use fromset::{Pid, Time};
-use fromset_compiler::interpret::Interpreter;
+use fromset_compiler::interpret::{Interpreter, Replayed};
 use fromset_compiler::source::Source;
 use fromset_durable::sqlx::{self, AssertSqlSafe, Connection as _, PgConnection, SqliteConnection};
 use fromset_durable::{Builder, Clock, Command, Early, Happened, Hooked, Policy, Provider, Row, RunStatus};
@@ -116,11 +116,11 @@ impl World {
     }
 }
 
-pub fn interpreters(source: &str) -> Vec<Interpreter> {
+pub fn interpreters(source: &str) -> Vec<Replayed> {
     let source = Source::read("test.fsm".into(), source.as_bytes()).unwrap();
     let analysis = fromset_compiler::analyse_without_proof(&source);
     assert!(!analysis.has_errors(), "{:#?}", analysis.diagnostics);
-    analysis.machines.into_iter().map(Interpreter::new).collect()
+    analysis.machines.into_iter().map(Interpreter::new).map(Replayed).collect()
 }
 
 pub fn host(builder: Builder, source: &str) -> Builder {

@@ -16,7 +16,7 @@ use std::task::{Context, Poll, Wake, Waker};
 use std::thread::Thread;
 use std::vec::Vec;
 
-use super::{Answer, AsyncSubject, HISTORIES, Handler, Model, Sending, Tester, Tried};
+use super::{Answer, AsyncSubject, HISTORIES, Handler, Model, Sending, Situation, Tester, Tried};
 use crate::pairs::{self, EventLines, Specimen, World};
 use fromset_core::{Delivery, Order, Reason};
 
@@ -133,6 +133,14 @@ impl<S: Fitting> Model for Generated<S> {
         S::Event::TABLE.order
     }
 
+    fn first_number(&self) -> Option<u64> {
+        (self.order() == Order::BySequence).then_some(S::Event::TABLE.first_number)
+    }
+
+    fn replays(&self) -> bool {
+        S::Event::TABLE.replays()
+    }
+
     fn states(&self) -> &[S::State] {
         &self.states
     }
@@ -177,6 +185,10 @@ impl<S: Fitting> Model for Generated<S> {
         S::Event::row(*state, 0, fromset_core::Stamp::NONE, None)
     }
 
+    fn resync(&self, row: &mut Self::Row, state: &S::State, stamp: fromset_core::Stamp) {
+        *row = S::Event::row(*state, 0, self.order().keep(stamp), None);
+    }
+
     fn step(&self, row: &mut Self::Row, step: Sending, world: World<'_>) -> Option<(Reason, S::State)> {
         fromset_core::trace::unrecorded(|| {
             S::Event::step(row.as_mut()?, self.event(step.event, step.sample)?, step.stamp(), world)
@@ -195,18 +207,13 @@ impl<S: Fitting> Handler<S::State> for Driven<'_, S> {
     }
 
     /// A handler that panics on an order that it did not expect has given a wrong answer, which shrinks like any other.
-    async fn deliver(
-        &mut self,
-        key: &str,
-        id: &str,
-        step: Sending,
-        _: &S::State,
-    ) -> Result<Answer<S::State>, Infallible> {
+    async fn deliver(&mut self, to: Situation<'_, S::State>, step: Sending) -> Result<Answer<S::State>, Infallible> {
+        let Situation { key, id, .. } = to;
         let event = self.1.event(step.event, step.sample).expect("the model has just stepped with this event");
         let delivery = Delivery { key: key.into(), id: Some(id.into()), stamp: step.stamp(), event };
         let mut answer = pin!(async {
             let status = self.0.deliver(delivery).await;
-            Answer::Status { status, state: Ok(self.0.read(key).await) }
+            Answer::Status { status, state: Ok(self.0.read(key).await), body: String::new() }
         });
         let caught = std::future::poll_fn(|context| {
             let polled = catch_unwind(AssertUnwindSafe(|| answer.as_mut().poll(context)));

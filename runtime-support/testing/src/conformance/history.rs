@@ -2,6 +2,7 @@
 
 use std::vec::Vec;
 
+use super::play::Sequel;
 use super::{Failure, Handler, Model, Script, Sending, Tester};
 use fromset_core::{Order, Reason};
 
@@ -36,7 +37,7 @@ impl<M: Model> Tester<'_, M> {
             if self.model.order() != Order::Ordered {
                 self.disorder(&mut script.steps, &mut random);
             }
-            if let Some(failure) = self.play(handler, &script, true).await? {
+            if let Some(failure) = self.play(handler, &script, Sequel::Retries).await? {
                 shuffled.failed += 1;
                 shuffled.smallest =
                     shuffled.smallest.into_iter().chain([failure]).min_by_key(|it| it.script.steps.len());
@@ -57,6 +58,7 @@ impl<M: Model> Tester<'_, M> {
             random.shuffle(&mut samples);
             let goes_on = samples.iter().any(|&(event, sample)| {
                 script.steps.push(Sending { event, sample, number, tick: number });
+                self.renumber(&mut script.steps);
                 let applies = self.outcomes(&script).iter().any(|(reason, _)| *reason == Reason::Applied);
                 script.steps.pop_if(|_| !applies);
                 applies
@@ -65,10 +67,15 @@ impl<M: Model> Tester<'_, M> {
                 break;
             }
         }
-        for step in &mut script.steps {
-            step.tick = tick;
+        for index in 0..script.steps.len() {
+            // Without ids, `replay` takes equal events of one time for one.
+            let Sending { event, sample, .. } = script.steps[index];
+            let is_twin = |it: &Sending| (it.event, it.sample, it.tick) == (event, sample, tick);
+            tick += u32::from(self.model.replays() && script.steps[..index].iter().any(is_twin));
+            script.steps[index].tick = tick;
             tick += u32::from(self.model.order() != Order::ByTime || random.below(4) > 0);
         }
+        self.renumber(&mut script.steps);
         script
     }
 
@@ -105,7 +112,7 @@ impl<M: Model> Tester<'_, M> {
             });
             for steps in shorter.chain(much_shorter).chain(tidier) {
                 let script = Script { start: failure.script.start.clone(), steps };
-                if let Some(smaller) = self.play(handler, &script, false).await? {
+                if let Some(smaller) = self.play(handler, &script, Sequel::Nothing).await? {
                     *failure = smaller;
                     continue 'smaller;
                 }

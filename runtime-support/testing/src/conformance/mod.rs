@@ -4,15 +4,19 @@
 //! delivery at a time, and the first answer that differs ends it.
 
 mod bench;
+mod failure;
 mod history;
 mod play;
 mod probe;
+mod reading;
 mod script;
 mod subject;
+mod tester;
 
 pub use bench::{Bench, Fitting, block_on, passed};
+pub use failure::Failure;
 pub use history::{HISTORIES, Shuffled};
-pub use play::{Failure, Tester};
 pub use probe::Tried;
-pub use script::{Answer, Handler, Model, Script, Sending};
+pub use script::{Answer, Handler, Model, Script, Sending, Situation};
 pub use subject::{AsyncSubject, Subject};
+pub use tester::Tester;

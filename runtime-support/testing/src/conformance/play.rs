@@ -1,213 +1,225 @@
 //! Plays a script to a handler, and compares each answer with the model's.
 
-use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
-use std::fmt::Write;
+use std::collections::VecDeque;
 use std::hash::{BuildHasher, RandomState};
 use std::string::String;
 use std::vec::Vec;
 use std::{format, vec};
 
-use super::{Answer, Handler, Model, Script, Sending};
-use crate::pairs::World;
-use fromset_core::{Order, Reason, Verdict};
-
-/// Readings that are kept in play at once. Only host guards that nobody has answered make more than two.
-const READINGS: usize = 256;
+use super::reading::{Deed, Judged, READINGS, Reading, is_acknowledged};
+use super::script::{CRASHED, PARKED};
+use super::{Answer, Failure, Handler, Model, Script, Sending, Situation, Tester};
+use fromset_core::{Reason, Verdict};
 
 /// Keys are fifteen digits, which fit a column of text or of integers, and a JSON number.
 const KEYS: core::ops::Range<u64> = 10_u64.pow(14)..10_u64.pow(15);
 
-/// For each state, some single steps that lead there, and where they start.
-pub(super) type Arrivals<State> = HashMap<State, Vec<(State, Sending)>>;
+/// The scripts that are tried in search of one that frees a parked event.
+const FREEING: usize = 512;
 
-/// Tests handlers against one model.
-pub struct Tester<'a, M: Model> {
-    pub(super) model: &'a M,
-    pub(super) arrivals: OnceCell<Arrivals<M::State>>,
-    /// If rows cannot be reset, the shortest history that leads to each state.
-    pub(super) routes: Option<HashMap<M::State, Vec<Sending>>>,
+/// What follows a script's own deliveries.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Sequel {
+    Nothing,
+    /// The events that a parked one waits for.
+    Prerequisites,
+    /// What was not acknowledged, as a sender would send it again.
+    Retries,
 }
 
-/// A script whose last delivery got a wrong answer.
-#[derive(Clone, Debug)]
-pub struct Failure<State> {
-    /// Everything that was delivered.
-    pub script: Script<State>,
-    /// What the machine did with each delivery.
-    expected: Vec<(Reason, State)>,
-    answer: Answer<State>,
+/// One script on one row, as far as it has been played.
+struct Game<'a, M: Model> {
+    tester: &'a Tester<'a, M>,
+    script: &'a Script<M::State>,
+    key: String,
+    played: Script<M::State>,
+    expected: Vec<(Reason, M::State)>,
+    readings: Vec<(Reading<M::State>, Vec<Sending>)>,
+    answer: Option<Answer<M::State>>,
+    /// Whether the handler has said 202, so that it may act after it has answered.
+    may_lag: bool,
 }
 
-/// One way for a handler to be right, where the source leaves a choice.
-#[derive(Clone)]
-struct Reading {
-    drops_duplicates: bool,
-    /// The answers to host guards, in the order in which they were asked.
-    answers: Vec<bool>,
+enum Turn {
+    /// With whether the answer was a 2xx.
+    Right(Verdict, bool),
+    Wrong,
+    Undecided,
 }
 
-impl<'a, M: Model> Tester<'a, M> {
-    /// A tester for this model.
-    pub fn new(model: &'a M) -> Self {
-        Self { model, arrivals: OnceCell::new(), routes: None }
-    }
-
-    /// Plays a script on a new row. With `redelivers`, what was not settled then comes again, as a sender would send it.
+impl<M: Model> Tester<'_, M> {
+    /// Plays a script on a new row.
     pub(super) async fn play<H: Handler<M::State>>(
         &self,
         handler: &mut H,
         script: &Script<M::State>,
-        redelivers: bool,
+        sequel: Sequel,
     ) -> Result<Option<Failure<M::State>>, H::Error> {
         // A database outlives a run, and so do the ids that a handler has seen.
         let key = format!("{}", KEYS.start + RandomState::new().hash_one(()) % (KEYS.end - KEYS.start));
         handler.reset(&key, &script.start).await?;
+        let readings = [false, true].map(|drops| (Reading::new(drops), Vec::new())).to_vec();
+        let played = Script { start: script.start.clone(), steps: Vec::new() };
+        let mut game =
+            Game { tester: self, script, key, played, expected: vec![], readings, answer: None, may_lag: false };
 
-        let mut readings = [false, true].map(|drops_duplicates| Reading { drops_duplicates, answers: vec![] }).to_vec();
-        let mut played = Script { start: script.start.clone(), steps: Vec::new() };
-        let mut expected: Vec<(Reason, M::State)> = Vec::new();
-        let mut round = script.steps.clone();
-        let mut rejected = Vec::new();
+        let (mut round, mut rejected, mut waiting) = (script.steps.clone(), Vec::new(), Vec::new());
+        // A handler may read the sender's record after it has answered, so a `lookup` always comes once more.
+        let mut has_spare_round = true;
         while !round.is_empty() {
-            let mut waiting = Vec::new();
+            waiting.clear();
             let mut has_landed = false;
             for step in round {
                 // Handlers may differ on whether a rejected id counts as seen.
                 if rejected.contains(&step) {
                     continue;
                 }
-                played.steps.push(step);
-                let predictions: Vec<_> = readings.drain(..).flat_map(|it| self.predict(&played, it)).collect();
-                let Some((_, usual)) = predictions.first().cloned() else { return Ok(None) };
-                let from = expected.last().map_or(&script.start, |(_, state)| state);
-                let answer = handler.deliver(&key, &format!("evt_{key}_{}", step.number), step, from).await?;
-
-                let mut right = predictions.into_iter().filter(|(_, predicted)| agrees(&answer, predicted));
-                let Some((reading, outcome)) = right.next() else {
-                    expected.push(usual);
-                    return Ok(Some(Failure { script: played, expected, answer }));
-                };
-                readings.extend([reading].into_iter().chain(right.map(|(reading, _)| reading)).take(READINGS));
-                waiting.retain(|held| *held != step);
-                match outcome.0.verdict() {
-                    Verdict::Apply => has_landed = true,
-                    Verdict::Ignore => {}
-                    Verdict::Retry | Verdict::Lookup => waiting.push(step),
-                    Verdict::Reject => rejected.push(step),
+                waiting.retain(|(held, _)| *held != step);
+                match game.turn(handler, step).await? {
+                    Turn::Undecided => return Ok(None),
+                    Turn::Wrong => return Ok(game.failure()),
+                    Turn::Right(Verdict::Apply, _) | Turn::Right(Verdict::Lookup, true) => has_landed = true,
+                    Turn::Right(Verdict::Reject, _) => rejected.push(step),
+                    Turn::Right(_, true) => {}
+                    Turn::Right(verdict, false) => waiting.push((step, verdict)),
                 }
-                expected.push(outcome);
             }
-            round = if redelivers && has_landed { waiting } else { Vec::new() };
-        }
-        Ok(None)
-    }
-
-    /// What a script's last step does in a plain handler, for each way in which its host guards may be answered.
-    pub(super) fn outcomes(&self, script: &Script<M::State>) -> Vec<(Reason, M::State)> {
-        let plain = Reading { drops_duplicates: false, answers: Vec::new() };
-        self.predict(script, plain).into_iter().map(|(_, outcome)| outcome).collect()
-    }
-
-    fn predict(&self, script: &Script<M::State>, reading: Reading) -> Vec<(Reading, (Reason, M::State))> {
-        let mut open = vec![reading];
-        let mut predictions = Vec::new();
-        for _ in 0..READINGS {
-            let Some(mut reading) = open.pop() else { break };
-            let known = reading.answers.len();
-            let outcome = self.replay(script, &mut reading);
-            open.extend((known..reading.answers.len()).map(|asked| Reading {
-                drops_duplicates: reading.drops_duplicates,
-                answers: reading.answers[..asked].iter().copied().chain([true]).collect(),
-            }));
-            predictions.extend(outcome.map(|outcome| (reading, outcome)));
-        }
-        predictions
-    }
-
-    /// Rows cannot be cloned, so each reading starts again. A guard that it has no answer for yet is false.
-    fn replay(&self, script: &Script<M::State>, reading: &mut Reading) -> Option<(Reason, M::State)> {
-        let tape = RefCell::new((&mut reading.answers, 0));
-        let next_answer = || {
-            let (answers, asked) = &mut *tape.borrow_mut();
-            *asked += 1;
-            answers.resize(answers.len().max(*asked), false);
-            answers[*asked - 1]
-        };
-        let world = World {
-            guard: &|guard| self.model.guard(guard).unwrap_or_else(next_answer),
-            state_of: &|machine| self.model.needed(machine),
-        };
-        let mut row = self.model.row(&script.start);
-        let mut seen = Vec::new();
-        script.steps.iter().try_fold((Reason::Applied, script.start.clone()), |(_, state), &step| {
-            if reading.drops_duplicates && seen.contains(&step.number) {
-                return Some((Reason::Duplicate, state));
-            }
-            let outcome = self.model.step(&mut row, step, world)?;
-            seen.extend(is_acknowledged(outcome.0).then_some(step.number));
-            Some(outcome)
-        })
-    }
-}
-
-fn is_acknowledged(reason: Reason) -> bool {
-    matches!(reason.verdict(), Verdict::Apply | Verdict::Ignore)
-}
-
-fn agrees<State: PartialEq>(answer: &Answer<State>, (reason, expected): &(Reason, State)) -> bool {
-    matches!(answer, Answer::Status { status, state: Ok(state) }
-        if state == expected && (200..300).contains(status) == is_acknowledged(*reason))
-}
-
-impl<State: PartialEq> Failure<State> {
-    /// The wrong answer, beside the right one.
-    pub fn summary(&self, model: &impl Model<State = State>) -> String {
-        let Some((reason, state)) = self.expected.last() else { return String::new() };
-        let status = if is_acknowledged(*reason) { "2xx" } else { "not 2xx" };
-        let got = match &self.answer {
-            Answer::Status { status, state: Ok(state) } => format!("{} and {status}", model.state_name(state)),
-            Answer::Status { status, state: Err(name) } => format!("the unknown state {name:?} and {status}"),
-            Answer::Panicked(message) => format!("a panic: {message}"),
-        };
-        format!("expected {} ({} and {status}), got {got}", reason.verdict(), model.state_name(state))
-    }
-
-    /// Each delivery on a line of its own, and then what the wrong answer does to a real row.
-    pub fn story(&self, model: &impl Model<State = State>) -> String {
-        let steps = &self.script.steps;
-        let label = |(index, step): (usize, &Sending)| {
-            let name = model.event_name(step.event, step.sample);
-            let again = if steps[..index].contains(step) { " again" } else { "" };
-            match model.order() {
-                Order::ByTime => format!("{name} at t{}{again}", step.tick),
-                Order::ByVersion => format!("{name} v{}{again}", step.tick),
-                _ => format!("{name}{again}"),
-            }
-        };
-        let labels: Vec<_> = steps.iter().enumerate().map(label).collect();
-        let width = labels.iter().map(|label| label.chars().count()).max().unwrap_or(0);
-        let mut story = format!("    start in {}\n", model.state_name(&self.script.start));
-        for (index, (label, (reason, state))) in labels.iter().zip(&self.expected).enumerate() {
-            let _ = match reason.verdict() {
-                _ if index + 1 == steps.len() => writeln!(story, "    {label:width$}  {}", self.summary(model)),
-                Verdict::Apply => writeln!(story, "    {label:width$}  apply -> {}", model.state_name(state)),
-                verdict => writeln!(story, "    {label:width$}  {verdict}"),
+            let looks_up = self.must_settle && waiting.iter().any(|it| it.1 == Verdict::Lookup);
+            round = match sequel {
+                Sequel::Retries if has_landed => waiting.iter().map(|it| it.0).collect(),
+                Sequel::Retries if looks_up && core::mem::take(&mut has_spare_round) => {
+                    waiting.sort_by_key(|it| it.1 == Verdict::Lookup);
+                    waiting.iter().map(|it| it.0).collect()
+                }
+                Sequel::Prerequisites if core::mem::take(&mut has_spare_round) => game.prerequisites(),
+                _ => Vec::new(),
             };
         }
-        if let Some((reason, expected)) = self.expected.last() {
-            let _ = writeln!(story, "    why: {reason}{}", self.harm(*reason, expected));
+        let is_unsettled = self.must_settle
+            && sequel != Sequel::Prerequisites
+            && waiting.last().is_some_and(|it| it.1 == Verdict::Lookup);
+        let end = is_unsettled.then(|| self.at_sender(script)?.pop()).flatten().map(|(_, end)| end);
+        let is_elsewhere = |end: &M::State| {
+            game.expected.last().is_some_and(|(reason, state)| reason.verdict() == Verdict::Lookup && state != end)
+        };
+        Ok(end.filter(is_elsewhere).and_then(|end| Some(Failure { record: Some(end), ..game.failure()? })))
+    }
+}
+
+impl<M: Model> Game<'_, M> {
+    async fn turn<H: Handler<M::State>>(&mut self, handler: &mut H, step: Sending) -> Result<Turn, H::Error> {
+        self.played.steps.push(step);
+        let predict = |(reading, _): &(Reading<M::State>, _)| self.tester.predict(&self.played, reading.clone());
+        let predictions: Judged<M> = self.readings.iter().flat_map(predict).collect();
+        let Some((_, usual)) = predictions.first() else { return Ok(Turn::Undecided) };
+        let from = self.expected.last().map_or(&self.script.start, |(_, state)| state);
+        let looks_up = predictions.iter().any(|(_, it)| it.reason.verdict() == Verdict::Lookup);
+        let records = if looks_up { self.records() } else { Vec::new() };
+        let id = format!("evt_{}_{}", self.key, step.number);
+        let mut answer =
+            handler.deliver(Situation { key: &self.key, id: &id, from, record: records.first() }, step).await?;
+        self.may_lag |= matches!(answer, Answer::Status { status: PARKED, .. });
+
+        let mut right = self.judge(&predictions, &answer, &records);
+        for attempt in 0.. {
+            let Answer::Status { state, .. } = &mut answer else { break };
+            if !right.is_empty() || !self.may_lag {
+                break;
+            }
+            let Some(later) = handler.read_again(&self.key, attempt).await? else { break };
+            *state = later;
+            right = self.judge(&predictions, &answer, &records);
         }
-        story
+        let turn = match (right.first(), &answer) {
+            (Some((_, it)), Answer::Status { status, .. }) => {
+                Turn::Right(it.reason.verdict(), (200..300).contains(status))
+            }
+            _ => Turn::Wrong,
+        };
+        let outcome = right.first().map_or(usual, |(_, it)| it);
+        self.expected.push((outcome.reason, outcome.state.clone()));
+        self.answer = Some(answer);
+        if !right.is_empty() {
+            self.readings = right.into_iter().take(READINGS).map(|(reading, it)| (reading, it.parked)).collect();
+        }
+        Ok(turn)
     }
 
-    fn harm(&self, reason: Reason, expected: &State) -> &'static str {
-        let Answer::Status { status, state: Ok(state) } = &self.answer else { return "" };
-        match (reason.verdict(), (200..300).contains(status), state == expected) {
-            (Verdict::Retry | Verdict::Lookup, true, true) => "; after a 2xx the sender never sends it again",
-            (Verdict::Ignore, _, false) => "; applying it undoes what came after",
-            (Verdict::Apply | Verdict::Ignore, false, true) => "; without a 2xx the sender keeps sending it",
-            _ => "",
+    /// The states that the sender's record may have now, earliest first. It is empty if nothing tells.
+    fn records(&self) -> Vec<M::State> {
+        let newest = self.played.steps.iter().map(|step| step.number).max().unwrap_or(0);
+        let states = self.tester.at_sender(self.script).unwrap_or_default();
+        states.into_iter().filter(|(number, _)| *number >= newest).map(|(_, state)| state).collect()
+    }
+
+    /// The readings under which the answer is right.
+    fn judge(&self, predictions: &Judged<M>, answer: &Answer<M::State>, records: &[M::State]) -> Judged<M> {
+        let Answer::Status { status, state: Ok(state), .. } = answer else { return Vec::new() };
+        let (place, steps) = (self.played.steps.len() - 1, &self.played.steps);
+        let (step, is_2xx) = (steps[place], (200..300).contains(status));
+        let mut right = Vec::new();
+        for (reading, it) in predictions {
+            let (verdict, stands) = (it.reason.verdict(), it.state == *state);
+            let mut deeds = Vec::new();
+            match verdict {
+                Verdict::Lookup if *status == CRASHED && self.tester.must_settle => {}
+                _ if stands && is_2xx == is_acknowledged(it.reason) => right.push((reading.clone(), it.clone())),
+                // A handler that queues every event has answered before it knows.
+                Verdict::Reject if stands && *status == PARKED => right.push((reading.clone(), it.clone())),
+                Verdict::Retry | Verdict::Lookup
+                    if stands && (*status == PARKED || it.reason == Reason::Kept || it.parked.contains(&step)) =>
+                {
+                    deeds.push(Deed::Parked);
+                }
+                Verdict::Lookup => {
+                    // Without the sender at hand, a handler can be right only about the newest event.
+                    let is_newest = steps.iter().all(|other| other.number <= step.number);
+                    let ticks =
+                        [steps, &self.script.steps].map(|steps| steps.iter().map(|it| it.tick).max().unwrap_or(0));
+                    let fits = !is_newest || records.is_empty() || records.contains(state);
+                    let ticks = [step.tick, ticks[0], ticks[1] + 1].into_iter().filter(|_| fits);
+                    deeds.extend(ticks.map(|tick| Deed::Settled(state.clone(), tick)));
+                    deeds.dedup_by(|a, b| matches!((a, b), (Deed::Settled(_, a), Deed::Settled(_, b)) if a == b));
+                }
+                _ => {}
+            }
+            let followed =
+                deeds.into_iter().flat_map(|deed| self.tester.predict(&self.played, reading.with(place, deed)));
+            right.extend(followed.filter(|(_, it)| it.state == *state));
         }
+        right
+    }
+
+    /// The fewest events after which a parked one has landed, and moved the row.
+    fn prerequisites(&self) -> Vec<Sending> {
+        let Some((reading, [parked])) = self.readings.first().map(|(reading, parked)| (reading, &parked[..])) else {
+            return Vec::new();
+        };
+        let mut open = VecDeque::from([self.played.clone()]);
+        let mut tries = 0..FREEING;
+        while let Some(script) = open.pop_front() {
+            let number = script.steps.iter().map(|step| step.number + 1).max().unwrap_or(0);
+            for ((event, sample), _) in self.tester.samples().filter(|it| it.0 != parked.event).zip(&mut tries) {
+                let mut longer = script.clone();
+                longer.steps.push(Sending { event, sample, number, tick: parked.tick.saturating_sub(1) });
+                let [(_, it)] = &self.tester.predict(&longer, reading.clone())[..] else { continue };
+                if it.parked.is_empty() && self.tester.outcomes(&longer).iter().all(|(_, plain)| *plain != it.state) {
+                    return longer.steps.split_off(self.played.steps.len());
+                }
+                open.extend((it.reason == Reason::Applied && !it.parked.is_empty()).then_some(longer));
+            }
+        }
+        Vec::new()
+    }
+
+    fn failure(&self) -> Option<Failure<M::State>> {
+        let looks_up = self.expected.last()?.0.verdict() == Verdict::Lookup;
+        Some(Failure {
+            script: self.played.clone(),
+            expected: self.expected.clone(),
+            answer: self.answer.clone()?,
+            record: looks_up.then(|| self.records().into_iter().next()).flatten(),
+            has_parked: self.readings.iter().all(|(reading, _)| reading.has_parked()),
+        })
     }
 }

@@ -4,7 +4,8 @@ use std::collections::{HashMap, VecDeque};
 use std::vec;
 use std::vec::Vec;
 
-use super::play::Arrivals;
+use super::play::Sequel;
+use super::tester::Arrivals;
 use super::{Failure, Handler, Model, Script, Sending, Tester};
 use fromset_core::{Order, Reason, Verdict};
 
@@ -41,6 +42,7 @@ impl<M: Model> Tester<'_, M> {
             for (event, sample) in self.samples() {
                 let mut longer = route.clone();
                 longer.steps.push(Sending { event, sample, number, tick: number });
+                self.renumber(&mut longer.steps);
                 if let [(Reason::Applied, to)] = &self.outcomes(&longer)[..]
                     && !routes.contains_key(to)
                 {
@@ -62,8 +64,10 @@ impl<M: Model> Tester<'_, M> {
     ) -> Result<Tried<M::State>, H::Error> {
         let mut tried = Tried::Skipped;
         for probe in self.probes(event, state) {
-            tried = match (self.play(handler, &probe, false).await?, tried) {
-                (Some(failure), _) if failure.script == probe => return Ok(Tried::Failed(failure)),
+            tried = match (self.play(handler, &probe, Sequel::Prerequisites).await?, tried) {
+                (Some(failure), _) if failure.script.steps.starts_with(&probe.steps) => {
+                    return Ok(Tried::Failed(failure));
+                }
                 (None, _) | (_, Tried::Passed) => Tried::Passed,
                 (Some(failure), _) => Tried::Blocked(failure),
             };
@@ -74,7 +78,8 @@ impl<M: Model> Tester<'_, M> {
     /// A reset gives a row neither a stamp nor data, so the cases that need those get there by a real event.
     fn probes(&self, event: usize, state: &M::State) -> Vec<Script<M::State>> {
         let order = self.model.order();
-        let is_stamped = order.has_stamps() && !self.model.is_command(event);
+        let is_numbered = order == Order::BySequence && !self.model.is_command(event);
+        let is_stamped = order.has_stamps() && order != Order::BySequence && !self.model.is_command(event);
         let ticks: &[u32] = if is_stamped { &[NEWER, OLDER, SAME] } else { &[NEWER] };
         let arrivals = self.arrivals.get_or_init(|| self.find_arrivals()).get(state).map_or(&[][..], Vec::as_slice);
         let mut probes = Vec::new();
@@ -92,14 +97,22 @@ impl<M: Model> Tester<'_, M> {
             if usual.is_empty() {
                 continue;
             }
-            keep(bare, (None, usual.clone()));
+            keep(bare.clone(), (None, usual.clone()));
+            for offset in [1, -1].into_iter().filter(|_| is_numbered) {
+                let mut probe = bare.clone();
+                let Some(last) = probe.steps.last_mut() else { continue };
+                last.tick = last.tick.saturating_add_signed(offset);
+                let outcomes = self.outcomes(&probe);
+                keep(probe, (None, outcomes));
+            }
             for (from, arrival) in arrivals {
                 for &tick in ticks {
                     let Some(probe) = self.routed(from, &[*arrival, step(tick)]) else { continue };
                     let outcomes = self.outcomes(&probe);
                     // Where the stamp decides nothing, no sender gives an older one, or repeats a version.
                     let can_happen = tick == NEWER || tick == SAME && order == Order::ByTime;
-                    if can_happen || outcomes != usual {
+                    let is_twin = self.model.replays() && tick == SAME && arrival.event == event;
+                    if (can_happen || outcomes != usual) && !is_twin {
                         keep(probe, (is_stamped.then_some(tick), outcomes));
                     }
                 }
@@ -110,11 +123,15 @@ impl<M: Model> Tester<'_, M> {
 
     /// A script that brings a row to a state, and then takes these steps.
     fn routed(&self, state: &M::State, steps: &[Sending]) -> Option<Script<M::State>> {
-        let Some(routes) = &self.routes else { return Some(Script { start: state.clone(), steps: steps.to_vec() }) };
-        let route = routes.get(state)?;
+        let (start, route) = match &self.routes {
+            Some(routes) => (self.model.initial(), routes.get(state)?.as_slice()),
+            None => (state.clone(), &[][..]),
+        };
         let past = route.len() as u32;
         let later = steps.iter().map(|&step| Sending { number: step.number + past, tick: step.tick + past, ..step });
-        Some(Script { start: self.model.initial(), steps: route.iter().copied().chain(later).collect() })
+        let mut steps: Vec<Sending> = route.iter().copied().chain(later).collect();
+        self.renumber(&mut steps);
+        Some(Script { start, steps })
     }
 
     fn find_arrivals(&self) -> Arrivals<M::State> {

@@ -18,6 +18,12 @@ pub trait Model {
     /// The `delivery` mode.
     fn order(&self) -> Order;
 
+    /// Under `by sequence`, the number of a row's first event.
+    fn first_number(&self) -> Option<u64>;
+
+    /// Whether the machine has `replay`.
+    fn replays(&self) -> bool;
+
     /// The columns of the matrix.
     fn states(&self) -> &[Self::State];
 
@@ -48,6 +54,9 @@ pub trait Model {
     /// A row in this state, with default fields and no stamp.
     fn row(&self, state: &Self::State) -> Self::Row;
 
+    /// Takes the sender's record, which has this state.
+    fn resync(&self, row: &mut Self::Row, state: &Self::State, stamp: Stamp);
+
     /// Delivers an event, and gives the state after it. `None` if the step cannot be decided.
     fn step(&self, row: &mut Self::Row, step: Sending, world: World<'_>) -> Option<(Reason, Self::State)>;
 }
@@ -61,9 +70,25 @@ pub trait Handler<State> {
     /// Puts a row, whose key is new, in a state.
     async fn reset(&mut self, key: &str, state: &State) -> Result<(), Self::Error>;
 
-    /// Delivers an event to a row that is in the state `from`, and reads the row.
-    async fn deliver(&mut self, key: &str, id: &str, step: Sending, from: &State)
-    -> Result<Answer<State>, Self::Error>;
+    /// Delivers an event, and reads the row.
+    async fn deliver(&mut self, to: Situation<'_, State>, step: Sending) -> Result<Answer<State>, Self::Error>;
+
+    /// Waits a while and reads the row again, unless that has been tried often enough.
+    async fn read_again(&mut self, _key: &str, _attempt: u32) -> Result<Option<Result<State, String>>, Self::Error> {
+        Ok(None)
+    }
+}
+
+/// The row that an event is delivered to.
+pub struct Situation<'a, State> {
+    /// Its key.
+    pub key: &'a str,
+    /// The event's id.
+    pub id: &'a str,
+    /// The state that it is in.
+    pub from: &'a State,
+    /// Where the sender is, if the verdict is `lookup`.
+    pub record: Option<&'a State>,
 }
 
 /// What a handler did with one delivery.
@@ -71,10 +96,12 @@ pub trait Handler<State> {
 pub enum Answer<State> {
     /// It gave an HTTP status.
     Status {
-        /// Only whether it is 2xx counts.
+        /// A 202 says that the handler keeps the event.
         status: u16,
         /// The row's state afterwards, or the name of one that the machine does not have.
         state: Result<State, String>,
+        /// The start of its body.
+        body: String,
     },
     /// It panicked, with this message.
     Panicked(String),
@@ -109,3 +136,8 @@ pub struct Script<State> {
     /// In the order of delivery.
     pub steps: Vec<Sending>,
 }
+
+/// The status of a handler that keeps an event, to decide it later.
+pub(super) const PARKED: u16 = 202;
+/// What a web framework answers when its handler throws.
+pub(super) const CRASHED: u16 = 500;

@@ -15,7 +15,8 @@ macro_rules! subject {
             /// Puts a row in a state, with default fields and no stamp. The key has not been used before.
             $($async)? fn reset(&mut self, key: &str, state: Self::State);
 
-            /// Hands an event to the handler, and gives its HTTP status. Only whether that is 2xx counts.
+            /// Hands an event to the handler, and gives its HTTP status. Any 2xx acknowledges it, and a 202 says that the
+            /// handler keeps an early one, and delivers it again itself.
             $($async)? fn deliver(&mut self, delivery: Delivery<Self::Event>) -> u16;
 
             /// The row's state. A row that does not exist is in the initial one.

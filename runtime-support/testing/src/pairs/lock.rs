@@ -15,6 +15,9 @@ use fromset_core::Verdict;
 
 const FORMAT: u32 = 1;
 
+/// Starts the line that says what `by sequence` or `replay` does before a pair is decided.
+pub const EVERY_PAIR: &str = "* in *";
+
 /// One line of a lock file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Entry<'a> {

@@ -12,7 +12,7 @@ mod table;
 mod test;
 
 pub use change::{Change, changes, digest};
-pub use lock::{Case, Entry, LockError, Section, entries, sections, write_file, write_pair};
+pub use lock::{Case, EVERY_PAIR, Entry, LockError, Section, entries, sections, write_file, write_pair};
 pub use specimen::{Given, Made, MadeByDefault, NotMade, PROBE_TICK, Specimen, World, stamp_at};
 pub use system::System;
 pub use table::{EventLines, Table};

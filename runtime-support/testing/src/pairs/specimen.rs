@@ -39,6 +39,16 @@ pub trait Specimen: Sized {
     /// Steps the machine, and gives the state that it is then in. `None` if the step failed.
     fn step(row: &mut Self::Row, event: Self, stamp: Stamp, world: World<'_>) -> Option<(Reason, Self::State)>;
 
+    /// The same by the in-order rules alone, which differ under `replay`.
+    fn step_in_order(
+        row: &mut Self::Row,
+        event: Self,
+        stamp: Stamp,
+        world: World<'_>,
+    ) -> Option<(Reason, Self::State)> {
+        Self::step(row, event, stamp, world)
+    }
+
     /// What `transition` says of a pair that depends on nothing, for an event that cannot be made.
     fn decided(_state: Self::State, _kind: usize) -> Option<(Verdict, Self::State)> {
         None
@@ -121,19 +131,20 @@ macro_rules! __fromset_made {
     }};
 }
 
-/// The methods of [`Specimen`] that are the same for every machine: `step`, from the machine's method, the parts of a stamp that the machine
+/// The methods of [`Specimen`] that are the same for every machine: a step, from its name, the row's method, the parts of a stamp that the machine
 /// takes and `host` if it takes that, and those that only a `flat` machine has.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __fromset_specimen {
-    ($step:ident, [$($part:ident),*] $(, $host:ident)?) => {
-        fn step(
+    ($method:ident $(of $rules:ident)?, $step:ident, [$($part:ident),*] $(, $host:ident)?) => {
+        fn $method(
             row: &mut Self::Row,
             event: Self,
             _stamp: Stamp,
             _world: $crate::pairs::World<'_>,
         ) -> Option<(Reason, Self::State)> {
             $(let $host = &mut { _world };)?
+            $(let row = &mut $rules::clone(row);)?
             let outcome = row.$step(event, $($crate::pairs::Given::given(_stamp.$part?),)* $($host)?);
             $(let (Ok(outcome), _) = (outcome, $host);)?
             (outcome.to() == row.state()).then_some((outcome.reason(), row.state()))

@@ -20,6 +20,10 @@ pub struct Table {
     pub machine: &'static str,
     /// Its `delivery` mode.
     pub order: Order,
+    /// What `by sequence` or `replay` does before a pair is decided, in words. It is empty without them.
+    pub out_of_turn: &'static str,
+    /// Under `by sequence`, the number of a row's first event.
+    pub first_number: u64,
     /// The declared names of its host guards.
     pub guards: &'static [&'static str],
     /// Declared names, with spaces between them.
@@ -56,6 +60,12 @@ pub(super) struct Probe {
 }
 
 impl Table {
+    /// Whether the machine has `replay`.
+    #[must_use]
+    pub fn replays(&self) -> bool {
+        !self.out_of_turn.is_empty() && self.order != Order::BySequence
+    }
+
     /// Each event, in source order.
     pub fn events(&self) -> impl Iterator<Item = EventLines> + use<> {
         self.pairs.split("\non ").skip(1).map(|lines| {

@@ -5,7 +5,7 @@ use core::fmt::{self, Display, Write};
 
 use super::table::Probe;
 use super::{Case, Entry, PROBE_TICK, Section, Specimen, System, World, stamp_at};
-use fromset_core::{Reason, Stamp, Verdict};
+use fromset_core::{Order, Reason, Stamp, Verdict};
 
 /// Pairs that one failure lists.
 const LISTED: usize = 200;
@@ -85,6 +85,9 @@ fn step_every_pair<S: Specimen, Y: System>() -> Result<Y::Text, Y::Text> {
     let states: Y::List<_> = states::<S>().collect();
     let mut lines = Y::Text::default();
     let mut wrong = Listing::<Y>::new();
+    if !S::TABLE.out_of_turn.is_empty() {
+        let _ = writeln!(lines, "{}: {}", super::EVERY_PAIR, S::TABLE.out_of_turn);
+    }
     for (kind, event) in S::TABLE.events().enumerate() {
         for (&(name, state), probes) in states.iter().zip(event.cells()) {
             let end = |probe: &Probe| probe.to.map_or((name, state), |to| states[to]);
@@ -94,6 +97,9 @@ fn step_every_pair<S: Specimen, Y: System>() -> Result<Y::Text, Y::Text> {
             };
             for probe in probes.clone() {
                 let (verdict, to) = match step::<S>(state, kind, &probe) {
+                    Stepped::Gave(Verdict::Reject, to) if S::TABLE.replays() && !event.is_command => {
+                        (Verdict::Retry, to)
+                    }
                     Stepped::Gave(verdict, to) => (verdict, to),
                     Stepped::Untold => continue,
                     Stepped::Failed => {
@@ -126,6 +132,7 @@ enum Stepped<S> {
 fn step<S: Specimen>(state: S::State, kind: usize, probe: &Probe) -> Stepped<S::State> {
     let stamp = stamp_at(PROBE_TICK);
     let as_of = match probe.stamp() {
+        None if S::TABLE.order == Order::BySequence => stamp_at(PROBE_TICK - 1),
         None => Stamp::NONE,
         Some(Ordering::Less) => stamp_at(PROBE_TICK + 1),
         Some(Ordering::Equal) => stamp,
@@ -137,7 +144,7 @@ fn step<S: Specimen>(state: S::State, kind: usize, probe: &Probe) -> Stepped<S::
         return S::decided(state, kind).map_or(Stepped::Untold, |(verdict, to)| Stepped::Gave(verdict, to));
     };
     let world = World { guard: &|guard| probe.guard(guard), state_of: &|_| probe.needed() };
-    match S::step(&mut row, event, stamp, world) {
+    match S::step_in_order(&mut row, event, stamp, world) {
         // The matrix does not list what a block's arithmetic rejects.
         Some((Reason::Overflow | Reason::DivisionByZero | Reason::Runaway, to)) if to == state => Stepped::Untold,
         Some((reason, to)) => Stepped::Gave(reason.verdict(), to),

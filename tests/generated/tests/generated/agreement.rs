@@ -7,7 +7,7 @@ use std::path::Path;
 use fastrand::Rng;
 use fromset::json::{JsonMachine, Object};
 use fromset::{Context, Pid, Stamp, Time};
-use fromset_compiler::interpret::Interpreter;
+use fromset_compiler::interpret::{Interpreter, Replayed};
 use fromset_compiler::model::{Machine, Type, Value as Known};
 use fromset_compiler::source::Source;
 use fromset_compiler::{Analysis, analyse_without_proof};
@@ -149,6 +149,7 @@ fn compare(machines: &Analysis, name: &str, scripts: u64, compiled: &dyn Fn(&[Op
         [Known::Int(value)] => Some(value % 2 != 0),
         _ => Some(args.iter().all(Known::is_true)),
     });
+    let interpreter = Replayed(interpreter);
     for seed in 0..scripts {
         let mut rng = Rng::with_seed(seed);
         let script: Vec<Op> = (0..24).map(|step| op(&model.machine, step, &mut rng)).collect();
@@ -205,6 +206,7 @@ fn on_the_lifecycles() {
     agree(&analysed("../../examples/manual/invoice.fsm"), &generated_tests::invoice::Definition, 30);
     agree(&example("subscription"), &lifecycles::subscription::Definition, 30);
     agree(&example("payment"), &lifecycles::payment::Definition, 30);
+    agree(&example("pull_request"), &lifecycles::pull_request::Definition::new(), 60);
     agree(&example("message"), &lifecycles::message::Definition, 30);
 }
 
@@ -230,7 +232,7 @@ macro_rules! agree_on_random {
         #[test]
         fn on_random_machines() {
             let machines = analysed(concat!(env!("OUT_DIR"), "/random.fsm"));
-            let reasons = [$(agree(&machines, &made_up::$module::Definition, 25)),*].into_iter().flatten().collect();
+            let reasons = [$(agree(&machines, &made_up::$module::Definition::new(), 25)),*].into_iter().flatten().collect();
             assert_reached(&reasons, &["Applied", "Jumped", "Late", "Early", "Tie", "Impossible", "NoRule", "Overflow"]);
         }
     };

@@ -7,6 +7,7 @@ mod flat;
 mod hosts;
 mod manual;
 mod payloads;
+mod reordered;
 mod scopes;
 mod stored;
 mod unordered;

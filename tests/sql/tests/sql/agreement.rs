@@ -15,6 +15,7 @@ use crate::table::{Table, analyse};
 on_both!(
     in_the_machines_own_table,
     in_an_existing_table,
+    by_sequence,
     where_events_tie_on_a_field,
     with_enums_and_branches,
     where_snapshots_name_the_status_before,
@@ -56,6 +57,17 @@ async fn in_an_existing_table(mut database: Database) {
         deliver_at_random(&mut database, &table, (3, true), seed, &mut verdicts).await;
     }
     assert_eq!(verdicts.len(), 5, "{verdicts:?}");
+}
+
+async fn by_sequence(mut database: Database) {
+    let mut verdicts = Verdicts::new();
+    for seed in 0..seeds(30) {
+        let machine = random::Machine::new(seed, &random::Options::all(Delivery::Ordered));
+        let source = machine.reordered(&format!("unordered by sequence from {};", seed % 2));
+        let table = Table::set_up(&mut database, &source).await;
+        deliver_at_random(&mut database, &table, (4, false), seed, &mut verdicts).await;
+    }
+    assert!(["apply", "ignore", "retry", "reject"].iter().all(|it| verdicts[*it] > 20), "{verdicts:?}");
 }
 
 /// `Left` and `Right` come in either order, after `First` and before `Last`, so a tie can go every way.

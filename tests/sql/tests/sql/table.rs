@@ -52,6 +52,13 @@ impl Table {
         Ok(show(&database.query(&self.statement(event).sql, values).await?))
     }
 
+    /// Runs the statement that answers a `lookup`. It gives the state, or nothing.
+    pub async fn settle(&self, database: &mut Database, values: &[Bound]) -> String {
+        database.forget_statements().await;
+        let sql = &self.script.settle.sql;
+        show(&database.query(sql, values).await.unwrap_or_else(|error| panic!("{error}\n{sql}")))
+    }
+
     /// Runs an event's statement, with each value bound by its name.
     pub async fn deliver(&self, database: &mut Database, key: &str, event: &Event, stamp: Stamp) -> String {
         let Statement { sql, params, .. } = &self.script.statements[event.kind.index()];

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use fromset_core::codegen::out_of_turn;
 use fromset_core::{Order, Reason, ResyncError, Stamp, Time};
 
 use super::engine::Due;
@@ -40,7 +41,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// Delivers an event. Unless the verdict is `apply` or the event is late, the row is as it was.
+    /// Delivers an event. Unless the verdict is `apply` or the event is late, the row is as it was, but for its number.
     pub fn deliver(
         self,
         row: &mut Row,
@@ -49,7 +50,18 @@ impl<'a> Evaluator<'a> {
         world: &mut dyn World,
     ) -> Result<Reason, StepError> {
         let program = self.programs.pair(self.compiled, event.kind, &row.state);
-        self.run(program, row, self.input(event, stamp)?, world)
+        let input = self.input(event, stamp)?;
+        let Some((first, number)) = self.compiled.machine.numbers(event.kind).zip(stamp.version) else {
+            return self.run(program, row, input, world);
+        };
+        if let Some(reason) = out_of_turn(row.as_of.version, first, number) {
+            return Ok(reason);
+        }
+        let reason = self.run(program, row, input, world)?;
+        if reason.verdict().is_final() {
+            row.as_of = number.into();
+        }
+        Ok(reason)
     }
 
     /// Settles an event whose `lookup` a resync has answered.
@@ -60,6 +72,9 @@ impl<'a> Evaluator<'a> {
         stamp: Stamp,
         world: &mut dyn World,
     ) -> Result<Reason, StepError> {
+        if self.compiled.machine.numbers(event.kind).is_some() && stamp.version > row.as_of.version {
+            return self.deliver(row, event, stamp, world);
+        }
         self.run(self.programs.settle(self.compiled, event.kind), row, self.input(event, stamp)?, world)
     }
 
@@ -115,9 +130,11 @@ impl<'a> Evaluator<'a> {
     fn input<'e>(self, event: &'e Event, stamp: Stamp) -> Result<Input<'e>, StepError> {
         let machine = &self.compiled.machine;
         let is_sent = !machine[event.kind].is_command;
-        match machine.order {
+        match machine.row_order() {
             Order::ByTime if is_sent && stamp.at.is_none() => Err(StepError::MissingTime),
-            Order::ByVersion if is_sent && stamp.version.is_none() => Err(StepError::MissingVersion),
+            Order::ByVersion | Order::BySequence if is_sent && stamp.version.is_none() => {
+                Err(StepError::MissingVersion)
+            }
             _ => Ok(Input { event: Some(event), stamp, ..Input::default() }),
         }
     }

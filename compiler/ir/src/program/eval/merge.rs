@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use fromset_core::merge::{Claim, Contest};
+use fromset_core::merge::{Claim, Contest, Link};
 use fromset_core::{Order, Reason, Stamp};
 
 use super::world::World;
@@ -20,7 +20,7 @@ pub(super) struct Writer<'s, 'a> {
 }
 
 impl Writer<'_, '_> {
-    pub fn write(&mut self, target: &Target, value: Value) -> Result<(), Reason> {
+    pub fn write(&mut self, target: &Target, value: Value, link: Option<Link>) -> Result<(), Reason> {
         let field = target.field;
         let Some(merging) = self.world.merging(target, &value) else { return Ok(()) };
         let wins = match (merging, self.data.written(field)) {
@@ -30,7 +30,7 @@ impl Writer<'_, '_> {
             (Merging::Local { latest, .. }, Some(standing)) if standing.frozen || !latest => false,
             (Merging::Local { event, .. }, _) => self.replace(field, self.newest(field, self.as_of), *event),
             (Merging::Sent(rivalry), None) => self.replace(field, self.stamp, Some(rivalry.event)),
-            (Merging::Sent(rivalry), Some(_)) => self.contest(field, rivalry, &value)?,
+            (Merging::Sent(rivalry), Some(_)) => self.contest(field, rivalry, &value, link)?,
         };
         if wins && self.data[field] != value {
             self.data.to_mut().values[field.index()] = value;
@@ -60,11 +60,19 @@ impl Writer<'_, '_> {
         true
     }
 
-    fn contest(&mut self, field: FieldId, rivalry: &Rivalry, value: &Value) -> Result<bool, Reason> {
+    fn contest(
+        &mut self,
+        field: FieldId,
+        rivalry: &Rivalry,
+        value: &Value,
+        link: Option<Link>,
+    ) -> Result<bool, Reason> {
         let Rivalry { latest, event, ref beats, ref loses_to, loses_ties, null_wins_ties, .. } = *rivalry;
         let wins_ties = null_wins_ties && *value == Value::None;
         let against = |same_value| {
-            let claim = Claim { latest, event, stamp: self.stamp, beats, loses_to, same_value, loses_ties, wins_ties };
+            let (stamp, against_own) = (self.stamp, std::cmp::Ordering::Equal);
+            let claim = Claim { latest, event, stamp, beats, loses_to, same_value, loses_ties, wins_ties, against_own };
+            let claim = link.map_or(claim, |link| claim.linked(link));
             self.data.written(field).map_or(Contest::Wins, |standing| {
                 claim.against(
                     standing.stamp,

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use fromset_core::chart::bits;
+use fromset_core::merge::Link;
 use fromset_core::{Reason, Stamp};
 
 use super::merge::Writer;
@@ -14,7 +15,7 @@ use crate::chart::{Place, node};
 use crate::compiled::Compiled;
 use crate::matrix::DebtId;
 use crate::model::{EventId, Expr, ExprKind, RuleId, StateId, Type, Value};
-use crate::program::forms::{Op, Side, Target, Test};
+use crate::program::forms::{Merging, Op, Rivalry, Side, Target, Test};
 use crate::program::row::{Data, Effect, Event, Record, Row, State, key_text};
 
 pub(super) struct Step<'a> {
@@ -123,7 +124,7 @@ impl Step<'_> {
                 }
                 None => true,
             },
-            Test::Stamp(side) => machine.order.compare(self.stamp, self.row.as_of) == *side,
+            Test::Stamp(side) => machine.row_order().compare(self.stamp, self.row.as_of) == *side,
             Test::MovedBy(events) => self.row.moved_by.is_some_and(|mover| events.contains(&mover)),
             Test::Owes(debt) => self.staged.owed.as_deref().unwrap_or(&self.row.owed).contains(debt),
             Test::Not(test) => !self.holds(test, scope)?,
@@ -168,7 +169,7 @@ impl Step<'_> {
         match (op, self.record) {
             (Op::Write(target, value), _) => {
                 let value = self.eval(value, scope)?;
-                self.write(target, value)?;
+                self.write(target, value, scope)?;
             }
             (Op::Emit(effect, args), _) => {
                 let args = self.eval_all(args, scope)?;
@@ -181,7 +182,7 @@ impl Step<'_> {
                 self.staged.effects.push(Effect { kind: *effect, args });
                 if let Some(target) = into {
                     let is_optional = matches!(machine[target.field].ty, Type::Option(_));
-                    self.write(target, if is_optional { Value::Some(Box::new(pid)) } else { pid })?;
+                    self.write(target, if is_optional { Value::Some(Box::new(pid)) } else { pid }, scope)?;
                 }
             }
             (Op::Raise(event, args), _) => {
@@ -212,8 +213,8 @@ impl Step<'_> {
                 unreachable!("the evaluator runs the engine, and no inlined program")
             }
             (Op::RaiseStamp, _) => {
-                let is_higher = machine.order.compare(self.stamp, self.row.as_of).is_gt();
-                self.staged.as_of = is_higher.then(|| machine.order.keep(self.stamp));
+                let order = machine.row_order();
+                self.staged.as_of = order.compare(self.stamp, self.row.as_of).is_gt().then(|| order.keep(self.stamp));
             }
             (Op::SetMover(event), _) => self.staged.moved_by = Some(*event),
             (Op::Take(field, taking), Some(record)) => {
@@ -284,8 +285,13 @@ impl Step<'_> {
         }
     }
 
-    fn write(&mut self, target: &Target, value: Value) -> Result<(), Halt> {
-        Ok(self.writer().write(target, value)?)
+    fn write(&mut self, target: &Target, value: Value, scope: Scope<'_>) -> Result<(), Halt> {
+        let mut link = None;
+        if let Merging::Sent(Rivalry { link: Some(tests), .. }) = &target.merging {
+            let mut holds = |index: usize| self.work_out(&tests[index], scope).map(|value| value.is_true());
+            link = Some(Link { was_left: holds(0)?, is_change: holds(1)?, has_unchanged: holds(2)? });
+        }
+        Ok(self.writer().write(target, value, link)?)
     }
 }
 

@@ -130,3 +130,13 @@ impl fmt::Display for StepError {
 }
 
 impl std::error::Error for StepError {}
+
+impl From<codegen::StepError> for StepError {
+    fn from(error: codegen::StepError) -> Self {
+        match error {
+            codegen::StepError::MissingTime => Self::MissingTime,
+            codegen::StepError::Rejected(reason) => Self::Rejected(reason),
+            _ => Self::MissingVersion,
+        }
+    }
+}

@@ -108,7 +108,8 @@ impl Lowering<'_> {
             Some(Merge::Min) => return Merging::ByValue(Ordering::Less),
             Some(merge) => merge == Merge::Latest,
         };
-        let (Some(matrix), Some(sent)) = (&self.0.matrix, event.filter(|&it| !machine[it].is_command)) else {
+        let can_be_late = |&event: &EventId| !machine[event].is_command && machine.order != Order::Ordered;
+        let (Some(matrix), Some(sent)) = (&self.0.matrix, event.filter(can_be_late)) else {
             return Merging::Local { latest, event };
         };
         let mut writes = vec![false; machine.events.len()];
@@ -117,15 +118,19 @@ impl Lowering<'_> {
                 writes[writer.index()] |= rule.block.iter().any(|statement| statement.field() == Some(field));
             }
         }
+        let link = self.link(sent, field).filter(|_| latest);
         let [mut loses_to, mut level_with, mut beats] = [const { Vec::new() }; 3];
         for writer in machine.events.iter().filter(|writer| writes[writer.id.index()]) {
             match (matrix.sequence(sent, writer.id), latest) {
+                (Ordering::Equal, _) if link.is_some() && self.is_linked(writer.id) => {
+                    beats.extend((writer.id != sent).then_some(writer.id));
+                }
                 (Ordering::Equal, _) => level_with.push(writer.id),
                 (Ordering::Greater, true) | (Ordering::Less, false) => beats.push(writer.id),
                 _ => loses_to.push(writer.id),
             }
         }
         let null_wins_ties = loses_ties && !latest && matches!(machine[field].ty, Type::Option(_));
-        Merging::Sent(Rivalry { latest, event: sent, loses_to, level_with, beats, loses_ties, null_wins_ties })
+        Merging::Sent(Rivalry { latest, event: sent, loses_to, level_with, beats, loses_ties, null_wins_ties, link })
     }
 }

@@ -45,6 +45,7 @@ impl Lowering<'_> {
     /// Takes the sender's record. One that is older than the row is `Reason::Late`.
     pub fn resync(self) -> Program {
         let mut noted = self.note(true, None);
+        noted.extend(self.0.machine.first_number().map(|_| Op::RaiseStamp));
         noted.extend(self.0.matrix.as_ref().filter(|matrix| !matrix.debts.is_empty()).map(|_| Op::Owe));
         let taken = if self.0.chart.is_some() {
             Self::plan(Opening::Record, noted, Reason::Applied, None)
@@ -52,7 +53,7 @@ impl Lowering<'_> {
             let entered = vec![Op::Cross(Side::Enter), Op::TakeState];
             Program::End([vec![Op::Cross(Side::Exit)], self.record_fields(), entered, noted].concat(), Reason::Applied)
         };
-        if !self.0.machine.order.has_stamps() {
+        if !self.0.machine.row_order().has_stamps() {
             return taken;
         }
         Program::branch(Test::Stamp(Ordering::Less), Program::verdict(Reason::Late), taken)

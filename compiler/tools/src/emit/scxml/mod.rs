@@ -69,7 +69,7 @@ pub fn export(machine: &Machine) -> (String, Report) {
 impl Writer<'_> {
     fn warn_of_delivery(&mut self) {
         let machine = self.machine;
-        if machine.order != Order::Ordered {
+        if machine.delivery() != Order::Ordered {
             self.warn(machine.span, "SCXML takes events in order, so the derived verdicts are left out");
         }
         for field in &machine.fields {

@@ -31,6 +31,9 @@ pub fn constants(compiled: &Compiled, dialect: Dialect) -> Result<TokenStream, R
         params.push(quote! { &[#(#bound),*] });
         names.push(name);
     }
+    let settle = &script.settle.sql;
+    let settle_doc =
+        format!(" Answers a `lookup` with the sender's record. Bind `{}`.", script.settle.params.join("`, `"));
     let count = proc_macro2::Literal::usize_unsuffixed(names.len());
     let lookups = (!names.is_empty()).then(|| {
         quote! {
@@ -55,6 +58,8 @@ pub fn constants(compiled: &Compiled, dialect: Dialect) -> Result<TokenStream, R
             /// Creates the machine's table, or adds to an existing one what the statements need.
             pub const SCHEMA: &str = #schema;
             #(#items)*
+            #[doc = #settle_doc]
+            pub const SETTLE: &str = #settle;
             #lookups
         }
     })

@@ -27,6 +27,8 @@ pub struct Writer<'a, 'r> {
     /// When what has been written so far overflows or divides by zero.
     pub failures: Vec<Sql>,
     pub locals: BTreeMap<Arc<str>, Sql>,
+    /// Whether the step that is being written only records a late event's fields.
+    pub is_late: bool,
     pub report: &'r mut Report,
 }
 
@@ -39,6 +41,7 @@ impl<'a, 'r> Writer<'a, 'r> {
             params: Params::new(event),
             failures: Vec::new(),
             locals: BTreeMap::new(),
+            is_late: false,
             report,
         }
     }

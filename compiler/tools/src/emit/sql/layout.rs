@@ -71,9 +71,9 @@ impl Layout {
         let mut builder = Builder::new(machine, exists, report);
         builder.add("key", Type::String, Value::None);
         builder.add("state", Type::String, Value::String(matrix[matrix.initial()].stored.as_str().into()));
-        let stamp = match machine.order {
+        let stamp = match machine.row_order() {
             Order::ByTime => Some(Type::option(Type::Time)),
-            Order::ByVersion => Some(Type::option(Type::Int(IntType::I64))),
+            Order::ByVersion | Order::BySequence => Some(Type::option(Type::Int(IntType::I64))),
             _ => None,
         };
         let as_of = stamp.clone().map(|ty| builder.add("as_of", ty, Value::None));
@@ -86,7 +86,10 @@ impl Layout {
             let is_contested = matches!(field.merge, Some(Merge::Latest | Merge::Earliest));
             FieldColumns {
                 value,
-                stamp: stamp.clone().filter(|_| is_contested).map(|ty| add("as_of", ty, Value::None)),
+                stamp: stamp
+                    .clone()
+                    .filter(|_| is_contested && machine.order.has_stamps())
+                    .map(|ty| add("as_of", ty, Value::None)),
                 tied: is_contested.then(|| add("set_by", names.clone(), Value::None)),
                 written: needs_flag(machine, field).then(|| add("is_set", Type::Bool, Value::Bool(false))),
             }

@@ -33,6 +33,7 @@ impl Writer<'_, '_> {
             false => is_first,
         };
         let present = old.clone().nullable(old.is_nullable && (columns.written.is_some() || old == &Sql::null()));
+        let is_disputed = self.disputes_what_was_there(field, merging, &new.value, row);
         let (wins, is_undecided) = match (merging, columns.tied) {
             (_, Some(tied)) => self.by_order(field, merging, tied, is_first, &new.value, row),
             (Merging::ByValue(Ordering::Greater), _) => {
@@ -47,7 +48,24 @@ impl Writer<'_, '_> {
         if let Some(written) = columns.written {
             row[written] = Cell::of(Sql::bool(true));
         }
-        is_undecided
+        any([is_undecided, is_disputed])
+    }
+
+    /// Other code's value in a `latest` field has no stamp, so only an event that is known to be newer may replace it.
+    fn disputes_what_was_there(&mut self, field: &Field, merging: &Merging, new: &Sql, row: &Row) -> Sql {
+        let (layout, dialect) = (&self.target.layout, self.dialect);
+        let columns = layout.fields[field.id.index()];
+        let (column, old) = (&layout.columns[columns.value], &row[columns.value].value);
+        let is_concerned = column.is_mapped && matches!(merging, Merging::Sent(Rivalry { latest: true, .. }));
+        let Some(tied) = columns.tied.filter(|_| is_concerned) else { return Sql::bool(false) };
+        let may_be_older = match columns.stamp.zip(layout.as_of) {
+            Some((own, as_of)) => {
+                self.params.read(self.stamp_param()).compare("<=", &row[own].value.or_else(&row[as_of].value))
+            }
+            None => Sql::bool(self.is_late),
+        };
+        let is_filled = dialect.equal(old, &dialect.literal(&column.default)).not();
+        all([row[tied].value.is_null(), is_filled, may_be_older, dialect.equal(old, new).not()])
     }
 
     /// For `latest` and `earliest`: when the write wins, and when it is undecided. It updates the field's own stamp.
@@ -81,6 +99,9 @@ impl Writer<'_, '_> {
             }
         };
 
+        let link = rivalry.and_then(|it| it.link.as_deref()).map(|tests| tests.each_ref().map(|it| self.expr(it, row)));
+        let [was_left, is_change, has_unchanged] = link.unwrap_or_else(|| [false; 3].map(Sql::bool));
+        let is_tie = all([is_tie, was_left.not()]);
         let holds = |event: EventId| dialect.contains(&kinds, &format!(",{},", self.target.machine[event].name));
         let mut wins = vec![wins_outright.clone()];
         let mut is_undecided = Vec::new();
@@ -88,8 +109,12 @@ impl Writer<'_, '_> {
         let mut none_worse = vec![is_tie.clone()];
         let rivals = rivalry.map(rivals).unwrap_or_default();
         for (index, (standing, events)) in rivals.iter().enumerate() {
-            let is_there =
-                if index + 1 == rivals.len() { Sql::bool(true) } else { any(events.iter().copied().map(holds)) };
+            let against_own = if *standing == Ordering::Less { is_change.clone() } else { has_unchanged.clone() };
+            let own = all([against_own, holds(self.event.id)]);
+            let is_there = match index + 1 == rivals.len() {
+                true => Sql::bool(true),
+                false => any(events.iter().copied().map(holds).chain([own])),
+            };
             let decides = all(none_worse.iter().cloned().chain([is_there.clone()]));
             match contest(Ordering::Equal, [*standing], false) {
                 Contest::Wins | Contest::WinsTie => wins.push(decides),
@@ -131,8 +156,8 @@ impl Writer<'_, '_> {
 }
 
 /// The events that write the field, by how this one stands against them in a tie, worst first.
-fn rivals(Rivalry { loses_to, level_with, beats, .. }: &Rivalry) -> Vec<(Ordering, &Vec<EventId>)> {
+fn rivals(Rivalry { loses_to, level_with, beats, link, .. }: &Rivalry) -> Vec<(Ordering, &Vec<EventId>)> {
     let mut rivals = vec![(Ordering::Less, loses_to), (Ordering::Equal, level_with), (Ordering::Greater, beats)];
-    rivals.retain(|(_, events)| !events.is_empty());
+    rivals.retain(|(_, events)| !events.is_empty() || link.is_some());
     rivals
 }

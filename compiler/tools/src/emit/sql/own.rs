@@ -28,7 +28,8 @@ pub fn schema(Target { layout, dialect, .. }: &Target<'_>) -> String {
 pub fn statement(target: &Target<'_>, event: &Event, programs: &EventPrograms, report: &mut Report) -> Statement {
     let Target { layout, dialect, .. } = target;
     let new = Writer::new(target, event, report).on_new_row(programs);
-    let stored = Writer::new(target, event, report).on_stored_row(programs, Sql::bool(false)).inlined();
+    let stored = Writer::new(target, event, report).on_stored_row(programs, Sql::bool(false));
+    let stored = if target.machine.numbers(event.id).is_some() { stored } else { stored.inlined() };
     let params = new.params.union(&stored.params);
     let [verdict, state, state_before, unknown_state] = RESULTS.map(quoted);
     let names = |columns: &[ColumnId]| -> Vec<String> {

@@ -51,6 +51,30 @@ impl Tree {
         }
     }
 
+    /// The same tree, in which every final verdict writes this too.
+    pub fn taking(self, write: &(ColumnId, Sql)) -> Self {
+        match self {
+            Self::Do(mut action) => {
+                action.writes.extend(action.verdict.is_final().then(|| write.clone()));
+                Self::Do(action)
+            }
+            Self::Case(arms, otherwise) => {
+                let arms = arms.into_iter().map(|(when, then)| (when, then.taking(write)));
+                Self::Case(arms.collect(), Box::new(otherwise.taking(write)))
+            }
+        }
+    }
+
+    /// Puts a tree in the place of each action, given its verdict and its writes.
+    pub fn replacing(self, new: &impl Fn(Verdict, &[(ColumnId, Sql)]) -> Self) -> Self {
+        match self {
+            Self::Do(action) => new(action.verdict, &action.writes),
+            Self::Case(arms, otherwise) => {
+                Self::case(arms.into_iter().map(|(when, then)| (when, then.replacing(new))), otherwise.replacing(new))
+            }
+        }
+    }
+
     fn each_action<'a>(&'a self, visit: &mut impl FnMut(&'a Action)) {
         match self {
             Self::Do(action) => visit(action),

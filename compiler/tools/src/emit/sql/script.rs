@@ -4,8 +4,9 @@ use fromset_ir::program::Lowering;
 
 use super::layout::Layout;
 use super::options::Options;
+use super::settle::{self, Settle};
 use super::target::{Statement, Target};
-use super::{existing, own, support, upgrade};
+use super::{existing, own, support, takeover, upgrade};
 use crate::Compiled;
 use crate::diagnostic::{Code, Diagnostic, Report};
 
@@ -16,6 +17,7 @@ pub struct Script {
     pub schema: String,
     /// In the order of the events.
     pub statements: Vec<Statement>,
+    pub settle: Settle,
 }
 
 /// Writes a machine's SQL, or names everything in it that SQL cannot do.
@@ -45,5 +47,6 @@ pub fn generate(compiled: &Compiled, options: &Options) -> Result<Script, Report
     }
     let schema = if is_own { own::schema(&target) } else { existing::schema(&target, options.alter) };
     let upgrade = if is_own || options.alter { upgrade::from_jsonb(&target) } else { String::new() };
-    Ok(Script { schema: schema + &upgrade, statements })
+    let seed = if options.alter { takeover::seed(&target) } else { String::new() };
+    Ok(Script { schema: schema + &upgrade + &seed, statements, settle: settle::statement(&target) })
 }

@@ -12,7 +12,7 @@ use super::params::Param;
 use super::plan::{Action, Plan, Tree};
 use super::row::{Cell, Row};
 use super::target::Target;
-use super::text::{Sql, all, any, case};
+use super::text::{Sql, all, any, case, infix};
 use crate::matrix::{Position, PositionId};
 use crate::model::{Expr, ExprKind, Type};
 
@@ -30,18 +30,28 @@ impl<'a> Writer<'a, '_> {
             self.run(&ops, &mut row);
         }
         let tree = self.program(programs.at(matrix.initial()), &row);
+        let tree = self.in_turn(tree, &row);
         Plan::new(self.dialect, tree, row, self.params)
     }
 
     /// What it does to the row `r`, or with `is_absent` to no row. A state that no arm lists is rejected.
     pub fn on_stored_row(mut self, programs: &EventPrograms, is_absent: Sql) -> Plan<'a> {
+        let row = self.target.stored_row();
+        let tree = self.by_state(programs, &row, &|tree| tree);
+        let tree = self.in_turn(tree, &row);
+        let taken_over = self.before_takeover(&row, |writer, row, change| writer.by_state(programs, row, change));
+        let tree = Tree::case([(is_absent, Tree::refuse(Verdict::Retry))].into_iter().chain(taken_over), tree);
+        Plan::new(self.dialect, tree, row, self.params)
+    }
+
+    /// Each known state's program, after a `change`.
+    fn by_state(&mut self, programs: &EventPrograms, row: &Row, change: &dyn Fn(Tree) -> Tree) -> Tree {
         let target = self.target;
-        let row = target.stored_row();
         let mut arms: Vec<(Vec<PositionId>, Tree)> = Vec::new();
         let mut arm_of_tree = HashMap::new();
         let mut arm_of_program = Vec::new();
         for program in &programs.programs {
-            arm_of_program.push(*arm_of_tree.entry(self.program(program, &row)).or_insert_with_key(|tree| {
+            arm_of_program.push(*arm_of_tree.entry(change(self.program(program, row))).or_insert_with_key(|tree| {
                 arms.push((Vec::new(), tree.clone()));
                 arms.len() - 1
             }));
@@ -52,15 +62,25 @@ impl<'a> Writer<'a, '_> {
         let rejected = Tree::refuse(Verdict::Reject);
         let listed = arms.into_iter().filter(|(_, tree)| *tree != rejected);
         let listed = listed.map(|(positions, tree)| (target.is_in(&row[STATE].value, &positions), tree));
-        let arms = [(is_absent, Tree::refuse(Verdict::Retry))].into_iter().chain(listed);
-        let tree = Tree::case(arms.collect::<Vec<_>>(), rejected);
-        Plan::new(self.dialect, tree, row, self.params)
+        Tree::case(listed.collect::<Vec<_>>(), rejected)
+    }
+
+    /// Under `by sequence`, only the row's next number gets to `tree`.
+    fn in_turn(&mut self, tree: Tree, row: &Row) -> Tree {
+        let Target { machine, layout, .. } = self.target;
+        let Some((first, as_of)) = machine.numbers(self.event.id).zip(layout.as_of) else { return tree };
+        let number = self.params.read(Param::Version);
+        let last = row[as_of].value.or_else(&Sql::number(i128::from(first) - 1));
+        let late = (number.compare("<=", &last), Tree::refuse(Verdict::Ignore));
+        let early = (infix!("{number} - 1").compare(">", &last), Tree::refuse(Verdict::Retry));
+        Tree::case([late, early], tree.taking(&(as_of, number)))
     }
 
     fn program(&mut self, program: &Program, row: &Row) -> Tree {
         match program {
             Program::End(ops, reason) => {
                 let mut after = row.clone();
+                self.is_late = reason.verdict() == Verdict::Ignore;
                 let halts = self.run(ops, &mut after);
                 Tree::case(halts, Tree::Do(Action::between(reason.verdict(), row, &after)))
             }

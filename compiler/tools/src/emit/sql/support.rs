@@ -10,6 +10,11 @@ use crate::source::Span;
 const ELSEWHERE: &str = "step the machine in Rust, or in the durable runtime";
 
 pub fn check(machine: &Machine, matrix: &Matrix, options: &Options, report: &mut Report) {
+    if let Some(span) = machine.replay_span {
+        let error =
+            unsupported(span, "SQL cannot do `replay`: a statement cannot fold a row's events again".to_owned());
+        report.push(error.help(format!("{ELSEWHERE}; or write `by sequence`, if the sender numbers its events")));
+    }
     rules(machine, report);
     own_rust(machine, report);
     storage(machine, options, report);

@@ -125,6 +125,6 @@ impl Writer<'_> {
             after.checked_sub(1).map_or_else(Span::default, |index| self.origins[index].1)
         };
         let related = error.related.iter().map(|(span, label)| (origin(*span), label.clone())).collect();
-        Diagnostic { span: origin(error.span), related, fix: None, ..error }
+        Diagnostic { span: origin(error.span), related, fixes: Vec::new(), ..error }
     }
 }

@@ -15,6 +15,8 @@ CREATE TABLE fromset_shape (
     body       TEXT NOT NULL
 );
 
+CREATE INDEX fromset_instance_state ON fromset_instance (state, pid);
+
 -- Where an entry holds only what changed, the last entry before it that holds the whole row.
 ALTER TABLE fromset_log ADD COLUMN base BIGINT;
 

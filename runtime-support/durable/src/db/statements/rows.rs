@@ -25,6 +25,14 @@ pub const NEIGHBOURS: &str = "
 pub const PAGE: &str = "
     SELECT pid, CASE WHEN octet_length(body) <= $3 THEN body END FROM fromset_instance
     WHERE pid > $1 AND ($2 = 1 OR ended_at IS NULL) ORDER BY pid LIMIT 500";
+/// The rows of the machine `$1` after the pid `$2` whose body is like `$3` or `$4`. A long body is left out.
+pub const OF_MACHINE: &str = "
+    SELECT pid, CASE WHEN octet_length(body) <= 65536 THEN body END, born FROM fromset_instance
+    WHERE pid > $2 AND pid < $1 || '0' AND (body LIKE $3 OR body LIKE $4) ORDER BY pid LIMIT 200";
+/// The same for those in the state `$5`.
+pub const IN_STATE: &str = "
+    SELECT pid, CASE WHEN octet_length(body) <= 65536 THEN body END, born FROM fromset_instance
+    WHERE state = $5 AND pid > $2 AND pid < $1 || '0' AND (body LIKE $3 OR body LIKE $4) ORDER BY pid LIMIT 200";
 pub const FIRST_FROM: &str = "SELECT pid, body FROM fromset_instance WHERE pid >= $1 ORDER BY pid LIMIT 1";
 pub const PIDS_AFTER: &str =
     "SELECT pid FROM fromset_instance WHERE pid > $2 AND pid < $1 || '0' ORDER BY pid LIMIT 128";

@@ -1,0 +1,51 @@
+//! Rows are listed, and read through their view.
+
+use fromset_durable::{Query, Store};
+
+use crate::world::*;
+
+const PLAN: &str = "machine SeatPlan {
+    initial state New;
+    state Live { initial state Trial; state PastDue; }
+    event Begin(plan: String, seats: u32), Lapse;
+    data plan: Option<String>, seats: u32, state: bool = true, since: Option<Time>;
+    on Begin from New -> Live { plan = Some(event.plan); seats = event.seats; since = Some(event.at); }
+    on Lapse from Trial -> PastDue;
+}";
+
+async fn filled(world: &World) -> Store {
+    let store = world.open(PLAN).await;
+    for (key, plan, seats) in [("a", "pro", 5), ("b", "nul\0 \\u0000", 7), ("c", "pro", 7)] {
+        store
+            .send(command(&format!("SeatPlan/{key}"), "Begin").field("plan", plan).field("seats", seats))
+            .await
+            .unwrap();
+    }
+    store.send(command("SeatPlan/c", "Lapse")).await.unwrap();
+    store
+}
+
+on_both! {
+    async fn rows_are_picked_by_state_and_field(world) {
+        let store = filled(&world).await;
+        let keys = async |state: Option<&str>, field: Option<(&str, &str)>, after: Option<&str>| {
+            let mut query = Query::default();
+            (query.state, query.after) = (state.map(String::from), after.map(String::from));
+            query.fields.extend(field.map(|(name, value)| (name.to_owned(), value.to_owned())));
+            store.rows("SeatPlan", &query).await.unwrap().into_iter().map(|row| row.key).collect::<String>()
+        };
+        assert_eq!(keys(Some("past_due"), None, None).await, "c");
+        assert_eq!(keys(Some("Live"), None, Some("a")).await, "bc");
+        assert_eq!(keys(Some("Trial"), Some(("seats", "7")), None).await, "b");
+        assert_eq!(keys(None, Some(("plan", "pro")), None).await, "ac");
+    }
+
+    async fn the_view_has_typed_columns_and_follows_the_source(world) {
+        filled(&world).await;
+        let view = |condition| format!("SELECT key || ' ' || state FROM fromset_rows_seat_plan WHERE {condition} ORDER BY key");
+        let typed = view("seats + 1 = 8 AND data_state AND since = changed_at AND plan LIKE 'nul%'");
+        assert_eq!(world.select( &typed).await, ["b Trial"]);
+        world.open(&PLAN.replace("data plan", "data note: String = \"it's\"; data plan")).await;
+        assert_eq!(world.select( &view("note = 'it''s' AND plan = 'pro'")).await, ["a Trial", "c PastDue"]);
+    }
+}
