@@ -138,18 +138,32 @@ fn nine_states_fit_a_laptop_with_their_cases(browser: &mut Browser) {
 }
 
 fn the_player_ends_where_run_does(browser: &mut Browser) {
-    open(browser, SUBSCRIPTION, None);
     let mut random = fastrand::Rng::with_seed(5);
     let histories: Vec<Vec<_>> =
         (0..200).map(|_| (0..7).map(|_| (random.usize(..3), random.u32(1..6))).collect()).collect();
+    play_beside_run(browser, SUBSCRIPTION, &histories);
+    // The page has no ids, so these have no two events with one stamp.
+    let shuffled = |_| {
+        let mut history: Vec<_> = (1..7).map(|at| (if at == 1 { 0 } else { 1 + at as usize % 2 }, at)).collect();
+        random.shuffle(&mut history);
+        history
+    };
+    let histories: Vec<_> = (0..50).map(shuffled).collect();
+    for delivery in ["by sequence;", "by version; replay;"] {
+        play_beside_run(browser, &SUBSCRIPTION.replace("by time;", delivery), &histories);
+    }
+}
+
+fn play_beside_run(browser: &mut Browser, source: &str, histories: &[Vec<(usize, u32)>]) {
+    open(browser, source, None);
     let lines = histories.iter().enumerate().flat_map(|(key, history)| {
         let names = ["Started", "Paused", "Resumed"];
         history.iter().map(move |&(event, at)| {
-            format!("{}\n", json!({ "key": format!("{key:03}"), "event": names[event], "at": at }))
+            format!("{}\n", json!({ "key": format!("{key:03}"), "event": names[event], "at": at, "version": at }))
         })
     });
     let rows = fromset()
-        .write("m.fsm", SUBSCRIPTION)
+        .write("m.fsm", source)
         .pipe(lines.collect::<String>(), ["run", "m.fsm", "-", "--format", "json"])
         .success();
     let rows = rows.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());

@@ -13,7 +13,7 @@ fn example(name: &str) -> String {
 
 #[test]
 fn every_lifecycle_passes_the_proof_without_a_warning() {
-    let by_time = ["invoice", "subscription", "payment", "refund", "paddle_subscription"];
+    let by_time = ["invoice", "subscription", "payment", "refund", "paddle_subscription", "pull_request"];
     let by_graph = "dispute workflow_job message email sendgrid_mail whatsapp_message shopify_order standard_contact";
     for name in by_graph.split(' ').chain(by_time) {
         let checked = sandbox().pipe(example(name), ["check", "-", "--format", "json", "--deny", "warnings"]).success();
@@ -166,6 +166,35 @@ fn changes_in_one_second_end_right_in_every_order() {
     }
     let refund = changes("refund.updated", &[(0, "pending"), (0, "succeeded"), (0, "requires_action")]);
     converges("refund", &refund, json!({"state": "requires_action"}));
+}
+
+#[test]
+fn changes_in_one_second_leave_the_price_of_the_last() {
+    for steps in [
+        &[(0, "incomplete"), (0, "active")][..],
+        &[(0, "active"), (5, "past_due"), (5, "unpaid")],
+        &[(0, "trialing"), (5, "active"), (5, "past_due"), (5, "canceled")],
+    ] {
+        let mut history = changes("customer.subscription.updated", steps);
+        for (event, (_, status)) in history.iter_mut().zip(steps) {
+            event["data"]["object"]["items"]["data"][0]["price"]["id"] = (*status).into();
+        }
+        let last = steps[steps.len() - 1].1;
+        converges("subscription", &history, json!({"state": last, "data": {"price": last}}));
+    }
+}
+
+#[test]
+fn a_pull_request_is_closed_and_reopened() {
+    let actions =
+        ["opened", "closed", "reopened", "converted_to_draft", "ready_for_review", "closed", "reopened", "closed"];
+    let hook = |(index, action): (usize, &&str)| {
+        let at = format!("2026-03-01T10:00:0{index}Z");
+        let body = json!({"action": action, "pull_request": {"id": "KEY", "draft": false, "merged": index == 7, "updated_at": at}});
+        json!({"headers": {"X-GitHub-Event": "pull_request", "X-GitHub-Delivery": at}, "body": body})
+    };
+    let history: Vec<_> = actions.iter().enumerate().map(hook).collect();
+    converges("pull_request", &history, json!({"state": "merged", "data": {"reopenings": 2}}));
 }
 
 #[test]
