@@ -4,7 +4,7 @@ use fromset_core::Order;
 use fromset_core::replay::KEPT_EVENTS;
 use fromset_ir::Proof;
 
-use crate::analysis::{Analysis, BackEnds, passes};
+use crate::analysis::{Analysis, BackEnds, Setting, passes};
 use crate::diagnostic::{Code, Diagnostic, Fix, Level};
 use crate::model::Machine;
 use crate::source::{Source, Span};
@@ -21,20 +21,7 @@ const OF_ROW: &[Code] = &[
 ];
 const OF_EFFECTS: &[Code] = &[Code::LostEffect, Code::PhantomEffect, Code::ReorderedEffect];
 
-/// A machine's `delivery` setting, which an unsound machine has too.
-pub(crate) struct Setting {
-    pub machine: String,
-    pub extent: Span,
-    pub order: Order,
-    pub span: Span,
-}
-
 impl Setting {
-    pub fn of(machine: &Machine, extent: Span) -> Option<Self> {
-        let span = machine.delivery_span.filter(|_| machine.order != Order::Ordered)?;
-        Some(Self { machine: machine.name.clone(), extent, order: machine.order, span })
-    }
-
     fn with_replay(&self, source: &Source) -> (Fix, String) {
         let line = source.text()[..self.span.range().start].rsplit('\n').next().unwrap_or_default();
         let gap = if line.trim().is_empty() { format!("\n{line}") } else { " ".to_owned() };
@@ -64,8 +51,17 @@ impl Setting {
     }
 }
 
+/// Runs every pass on a source, and adds the advice.
+pub fn analyse(source: &Source, back_ends: BackEnds) -> Analysis {
+    let (mut analysis, settings) = passes(source, back_ends);
+    if back_ends.prove.is_some() {
+        offer_mends(source, back_ends, settings, &mut analysis);
+    }
+    analysis
+}
+
 /// Gives the findings that one line would mend their fixes, and the first of each machine the help too.
-pub(crate) fn offer_mends(source: &Source, back_ends: BackEnds, mut settings: Vec<Setting>, analysis: &mut Analysis) {
+fn offer_mends(source: &Source, back_ends: BackEnds, mut settings: Vec<Setting>, analysis: &mut Analysis) {
     settings.retain(|setting| analysis.diagnostics.iter().any(|finding| setting.is_at_fault(finding)));
     if settings.is_empty() {
         return;

@@ -12,7 +12,7 @@ use crate::lower::{Lowered, lower};
 use crate::matrix::{Matrix, Written};
 use crate::model::Machine;
 use crate::source::{Source, Span};
-use crate::{advice, chart, check, limits, links, needs, owning, reordering, syntax};
+use crate::{chart, check, limits, links, needs, owning, reordering, syntax};
 
 /// All that the compiler has to say about a source.
 #[derive(Debug)]
@@ -48,16 +48,22 @@ pub struct BackEnds {
 
 type Prove = fn(&Compiled, &Source, &mut Report) -> (Proof, Option<Assurance>);
 
-/// Runs every pass on a source.
-pub fn analyse(source: &Source, back_ends: BackEnds) -> Analysis {
-    let (mut analysis, settings) = passes(source, back_ends);
-    if back_ends.prove.is_some() {
-        advice::offer_mends(source, back_ends, settings, &mut analysis);
-    }
-    analysis
+/// A machine's `delivery` setting, which an unsound machine has too.
+pub(crate) struct Setting {
+    pub machine: String,
+    pub extent: Span,
+    pub order: Order,
+    pub span: Span,
 }
 
-pub(crate) fn passes(source: &Source, back_ends: BackEnds) -> (Analysis, Vec<advice::Setting>) {
+impl Setting {
+    pub fn of(machine: &Machine, extent: Span) -> Option<Self> {
+        let span = machine.delivery_span.filter(|_| machine.order != Order::Ordered)?;
+        Some(Self { machine: machine.name.clone(), extent, order: machine.order, span })
+    }
+}
+
+pub(crate) fn passes(source: &Source, back_ends: BackEnds) -> (Analysis, Vec<Setting>) {
     let mut diagnostics = Report::new();
     let file = syntax::parse(source.text(), &mut diagnostics);
     let lowered = lower(&file, source.text(), &mut diagnostics);
@@ -65,7 +71,7 @@ pub(crate) fn passes(source: &Source, back_ends: BackEnds) -> (Analysis, Vec<adv
     (back_ends.check_names)(&lowered.iter().map(|it| &it.machine).collect::<Vec<_>>(), &mut diagnostics);
 
     let extents = lowered.iter().map(|it| (it.machine.name.clone(), it.extent)).collect();
-    let settings = lowered.iter().filter_map(|it| advice::Setting::of(&it.machine, it.extent)).collect();
+    let settings = lowered.iter().filter_map(|it| Setting::of(&it.machine, it.extent)).collect();
     let mut machines = Vec::new();
     let mut has_errors = Vec::new();
     for lowered in lowered {

@@ -22,7 +22,7 @@ mod owning;
 mod reordering;
 pub mod syntax;
 
-pub use advice::note_needless_replay;
-pub use analysis::{Analysis, BackEnds, analyse};
+pub use advice::{analyse, note_needless_replay};
+pub use analysis::{Analysis, BackEnds};
 
 use fromset_ir::{Compiled, diagnostic, limits, matrix, model, source};
