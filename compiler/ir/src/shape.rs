@@ -6,6 +6,7 @@ use fromset_core::Order;
 
 use crate::Compiled;
 use crate::chart::{node, timer_delay};
+use crate::json_text::{Members, quoted};
 use crate::model::routing::{Routing, Spot};
 use crate::model::{
     Block, Condition, Event, Machine, Merge, Place, Rule, RuleId, State, StateId, StateKind, Statement, Trigger, Type,
@@ -30,7 +31,9 @@ pub fn json(compiled: &Compiled) -> String {
         .text("source", &format!("{:016x}", machine.source_hash))
         .flag("looks_up", compiled.needs_lookups())
         .text("preset", machine.envelope.as_ref().and_then(|it| it.preset).map_or("", |preset| preset.name()))
-        .texts("headers", &headers(machine));
+        .texts("headers", &headers(machine))
+        .raw("object", &crate::object_shape::json(machine))
+        .list("moves", &moves(compiled));
 
     let mut sections = [const { Vec::new() }; 4];
     for state in &machine.states {
@@ -39,7 +42,12 @@ pub fn json(compiled: &Compiled) -> String {
     for field in &machine.fields {
         let typed = Members::named(&field.name, &field.was).text("type", &spelt(&field.ty));
         let merged = typed.text("merge", field.merge.map_or("", Merge::name));
-        sections[1].push(merged.texts("writers", &uses.writers[field.id.index()]).object());
+        sections[1].push(
+            merged
+                .flag("indexed", machine.indexed.contains(&field.id))
+                .texts("writers", &uses.writers[field.id.index()])
+                .object(),
+        );
     }
     for event in &machine.events {
         let is_counted = uses.counted[event.id.index()];
@@ -55,6 +63,21 @@ pub fn json(compiled: &Compiled) -> String {
         "{{{},\n\"states\":[{states}],\n\"fields\":[{fields}],\n\"events\":[{events}],\n\"effects\":[{effects}]}}",
         head.0
     )
+}
+
+/// Each stored state with the numbers of those that follow it. A very large graph is left out.
+fn moves(compiled: &Compiled) -> Vec<String> {
+    const MOST: usize = 20_000;
+    let Some(matrix) = &compiled.matrix else { return Vec::new() };
+    let mut room = MOST;
+    let mut moves = Vec::new();
+    for at in matrix.positions() {
+        let next: Vec<String> = matrix.graph.steps_from(at).map(|step| step.to.0.to_string()).collect();
+        let Some(left) = room.checked_sub(next.len() + 1) else { return Vec::new() };
+        room = left;
+        moves.push(format!("[{},[{}]]", quoted(&matrix[at].stored), next.join(",")));
+    }
+    moves
 }
 
 /// An enum goes with the names under which it is stored, so that it is another type once they change.
@@ -236,49 +259,4 @@ fn headers(machine: &Machine) -> Vec<String> {
     headers.arrange();
     headers.dedup();
     headers
-}
-
-/// The members of a JSON object, without those that are empty or false.
-struct Members(String);
-
-impl Members {
-    fn named(name: &str, was: &[String]) -> Self {
-        Self(format!("\"name\":{}", quoted(name))).texts("was", was)
-    }
-
-    fn raw(self, key: &str, json: &str) -> Self {
-        if json.is_empty() { self } else { Self(format!("{},\"{key}\":{json}", self.0)) }
-    }
-
-    fn flag(self, key: &str, holds: bool) -> Self {
-        self.raw(key, if holds { "true" } else { "" })
-    }
-
-    fn text(self, key: &str, text: &str) -> Self {
-        if text.is_empty() { self } else { self.raw(key, &quoted(text)) }
-    }
-
-    fn list(self, key: &str, items: &[String]) -> Self {
-        if items.is_empty() { self } else { self.raw(key, &format!("[{}]", items.join(","))) }
-    }
-
-    fn texts(self, key: &str, texts: &[String]) -> Self {
-        self.list(key, &texts.iter().map(|text| quoted(text)).collect::<Vec<_>>())
-    }
-
-    fn object(self) -> String {
-        format!("{{{}}}", self.0)
-    }
-}
-
-/// Only printable ASCII stands for itself, and `#` does not, so the whole also fits in a raw string of Rust.
-fn quoted(text: &str) -> String {
-    let mut json = String::from('"');
-    for unit in text.encode_utf16() {
-        match u8::try_from(unit) {
-            Ok(byte @ b' '..=b'~') if !b"\"\\#".contains(&byte) => json.push(byte.into()),
-            _ => json.push_str(&format!("\\u{unit:04x}")),
-        }
-    }
-    json + "\""
 }

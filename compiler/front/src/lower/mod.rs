@@ -15,6 +15,7 @@ mod held;
 mod literal;
 mod macros;
 mod nearby;
+mod object;
 mod operators;
 mod patterns;
 mod process;
@@ -128,5 +129,6 @@ fn declare<'a>(
     events::declare(&mut declared, spelling, reporter);
     data::declare(&mut declared, text, reporter);
     held::declare(&mut declared, text, reporter);
+    object::declare(&mut declared, reporter);
     declared
 }

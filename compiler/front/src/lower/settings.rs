@@ -43,13 +43,15 @@ pub(super) fn lower(declared: &mut Declared<'_>, reporter: &mut Reporter<'_>) ->
     let mut spelling: Spelling = str::to_owned;
     let mut seen = HashMap::new();
     for (span, setting) in &declared.syntax.settings {
-        let may_repeat =
-            matches!(setting, Setting::EarlySkip(_) | Setting::Derive(..) | Setting::For(_) | Setting::Allow(_));
+        let may_repeat = matches!(
+            setting,
+            Setting::EarlySkip(_) | Setting::Derive(..) | Setting::For(_) | Setting::Allow(_) | Setting::Index(_)
+        );
         if let Some(first) = seen.insert(discriminant(setting), *span).filter(|_| !may_repeat) {
             reporter.repeated("this setting is given twice".to_owned(), *span, first);
         }
         match setting {
-            Setting::Delivery(..) | Setting::Replay(_) => {}
+            Setting::Delivery(..) | Setting::Replay(_) | Setting::Object(_) | Setting::Index(_) => {}
             Setting::Derive(paths, types) if types.is_empty() => {
                 machine.derives.extend(paths.iter().map(|path| additions::path(path.text)));
             }

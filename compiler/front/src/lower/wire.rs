@@ -111,7 +111,7 @@ pub(super) fn names(
     names
 }
 
-fn condition(
+pub(super) fn condition(
     declared: &Declared<'_>,
     written: &tree::Condition<'_>,
     payload: &[Param],

@@ -31,6 +31,8 @@ pub const ITEM_KEYWORDS: &[&str] = &[
     "allow",
     "pairs",
     "table",
+    "object",
+    "index",
     "typestate",
     "parallel",
     "history",

@@ -5,7 +5,7 @@ use super::node::{Node, Read};
 use super::read_expr::primary;
 use super::read_rule::statement;
 use super::terms::{self, BinaryOp, Conversion, Docs, Segment, UnaryOp};
-use super::tree::{Condition, EnvelopePart, Event, Expr, ExprKind, Param, Place, Text, WireGroup};
+use super::tree::{Condition, EnvelopePart, Event, Expr, ExprKind, Object, ObjectLine, Param, Place, Text, WireGroup};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::limits::CONVERSIONS;
 
@@ -49,6 +49,25 @@ pub(super) fn snapshot(mut node: Node<'_>) -> Read<Event<'_>> {
         }
     }
     Ok(event)
+}
+
+pub(super) fn object(mut node: Node<'_>) -> Read<Object<'_>> {
+    let by = place(node.expect(Rule::place)?)?;
+    let mut cases = Vec::new();
+    if let Some(mut list) = node.child(Rule::object_cases) {
+        cases = list.each(Rule::object_case, |mut case| {
+            let statuses = wire_group(case.expect(Rule::wire_group)?)?;
+            case.eat(Rule::fat_arrow);
+            Ok((statuses, case.names(Rule::bar)))
+        })?;
+    }
+    let lines = node.each(Rule::object_line, |mut line| {
+        let name = line.name()?;
+        line.eat(Rule::equals);
+        let holds = line.child(Rule::any_of).map(any_of).transpose()?;
+        Ok(ObjectLine { name, holds, places: line.each(Rule::place, place)? })
+    })?;
+    Ok(Object { by, cases, lines })
 }
 
 fn head<'a>(node: &mut Node<'a>, docs: Docs) -> Read<Event<'a>> {

@@ -82,6 +82,8 @@ fn setting(mut node: Node<'_>) -> Read<Setting<'_>> {
             allowance.eat(Rule::open_paren);
             Ok((code, allowance.names(Rule::comma)))
         })?),
+        Rule::object_decl => Setting::Object(Box::new(read_event::object(node)?)),
+        Rule::index_decl => Setting::Index(node.names(Rule::comma)),
         Rule::pairs => Setting::Pairs(node.string()?),
         Rule::table => Setting::Table(
             node.string_or_name()?,

@@ -78,6 +78,24 @@ pub enum Setting<'a> {
     Pairs(Text),
     Table(Text, Vec<(Word<'a>, Text)>),
     Typestate,
+    Object(Box<Object<'a>>),
+    Index(Vec<Word<'a>>),
+}
+
+#[derive(Debug)]
+pub struct Object<'a> {
+    pub by: Place,
+    /// Statuses, each group with its states.
+    pub cases: Vec<(WireGroup<'a>, Vec<Word<'a>>)>,
+    pub lines: Vec<ObjectLine<'a>>,
+}
+
+/// It has places, or else a condition.
+#[derive(Debug)]
+pub struct ObjectLine<'a> {
+    pub name: Word<'a>,
+    pub places: Vec<Place>,
+    pub holds: Option<Condition<'a>>,
 }
 
 #[derive(Debug)]

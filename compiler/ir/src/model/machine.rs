@@ -7,7 +7,7 @@ use fromset_core::{Order, Reason};
 
 use super::{
     Addition, Block, Clock, ConstId, Docs, EffectId, Enumeration, Envelope, EnvelopeParts, EventId, Expr, FieldId,
-    Generic, GuardId, Merge, Place, Rule, RuleId, StateId, Trigger, Type, Value, Verb, Verbatim, WireName,
+    Generic, GuardId, Mapping, Merge, Place, Rule, RuleId, StateId, Trigger, Type, Value, Verb, Verbatim, WireName,
 };
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::Span;
@@ -85,6 +85,10 @@ pub struct Machine {
     /// The lock file, from `pairs "path";`.
     pub pairs_path: Option<String>,
     pub table: Option<Table>,
+    /// From `object by …`.
+    pub object: Option<Mapping>,
+    /// The fields after `index`.
+    pub indexed: Vec<FieldId>,
     pub allows: Vec<Allow>,
     /// Whether it uses anything of a statechart: nesting, `auto`, `done`, `raise`, `in` or a timer.
     pub is_chart: bool,
@@ -325,6 +329,12 @@ impl Machine {
     /// A state, its parent, and so on up.
     pub fn lineage(&self, state: StateId) -> impl Iterator<Item = StateId> {
         std::iter::successors(Some(state), |&state| self[state].parent)
+    }
+
+    /// Whether a rule of a sender's event writes the field.
+    pub fn is_sent(&self, field: FieldId) -> bool {
+        let mut of_sender = self.rules.iter().filter(|rule| rule.event().is_some_and(|event| !self[event].is_command));
+        of_sender.any(|rule| rule.block.iter().any(|statement| statement.field() == Some(field)))
     }
 
     /// Every block: those of rules, of `enter` and `exit`, and of default entries.

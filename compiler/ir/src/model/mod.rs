@@ -6,6 +6,7 @@ mod evaluate;
 mod expr;
 mod ids;
 mod machine;
+mod object;
 mod reordering;
 pub mod routing;
 mod rule;
@@ -23,6 +24,7 @@ pub use machine::{
     Allow, Column, Const, Datum, Effect, Entry, Event, Field, Guard, Links, Machine, Param, Process, Reordering,
     Snapshot, State, StateKind, Table,
 };
+pub use object::{MappedCase, MappedValue, Mapping};
 pub use reordering::{DEFAULT_WINDOW, Emitters};
 pub use rule::{Block, Ending, Needs, Rank, Rule, Statement, Trigger, branches};
 pub use rust::{Piece, Rust, Usage};

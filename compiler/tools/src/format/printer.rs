@@ -131,7 +131,9 @@ fn is_spaced(previous: &Leaf<'_>, next: &Leaf<'_>) -> bool {
         (_, dots) => next.parent == Rule::members || matches!(previous.kind, comma | Rule::equals | Rule::assign_op),
         (_, open_bracket) => next.parent == Rule::array,
         (_, semicolon | comma | colon | dot | close_paren | close_bracket | generics | turbofish | times) => false,
-        (_, open_paren) => matches!(next.parent, Rule::operand | Rule::condition | Rule::joined | Rule::statuses),
+        (_, open_paren) => {
+            matches!(next.parent, Rule::operand | Rule::condition | Rule::joined | Rule::statuses | Rule::object_cases)
+        }
         _ => true,
     }
 }

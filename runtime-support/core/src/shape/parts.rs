@@ -28,6 +28,10 @@ pub struct Shape {
     pub preset: String,
     /// The headers that it reads, in lower case.
     pub headers: Vec<String>,
+    #[doc(hidden)]
+    pub object: super::ObjectShape,
+    /// Each stored state, with the places in this list of those that it can move to. It is empty for a very large machine.
+    pub moves: Vec<(String, Vec<usize>)>,
     pub states: Vec<StateShape>,
     pub fields: Vec<FieldShape>,
     pub events: Vec<EventShape>,
@@ -94,6 +98,7 @@ pub struct FieldShape {
     #[serde(rename = "type")]
     pub ty: String,
     pub merge: Option<MergeRule>,
+    pub indexed: bool,
     /// The events that write it.
     pub writers: Vec<String>,
 }

@@ -46,6 +46,13 @@ pub enum Literal {
 }
 
 impl Condition {
+    pub(super) fn reads(&self, is_wanted: &impl Fn(&Place) -> bool) -> bool {
+        match self {
+            Self::Compare(place, ..) => is_wanted(place),
+            Self::Not(inner) => inner.reads(is_wanted),
+            Self::All(all) | Self::Any(all) => all.iter().any(|inner| inner.reads(is_wanted)),
+        }
+    }
     /// A value that does not fit its conversion is an error, or its event would pass for another's.
     pub(super) fn holds(&self, payload: &Payload<'_>) -> Result<bool, DecodeError> {
         Ok(match self {
