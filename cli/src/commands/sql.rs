@@ -2,6 +2,7 @@
 
 use fromset_compiler::emit::sql::{self, Options, Script};
 use fromset_compiler::model::Machine;
+use serde_json::Value;
 
 use crate::input::Target;
 use crate::{Error, Exit, output};
@@ -49,6 +50,11 @@ struct Json<'a> {
     schema: &'a str,
     statements: Vec<JsonStatement<'a>>,
     settle: JsonSettle<'a>,
+    routes: Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    each: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    object: Option<Value>,
 }
 
 #[derive(serde::Serialize)]
@@ -62,6 +68,9 @@ struct JsonStatement<'a> {
     event: &'a str,
     sql: &'a str,
     params: &'a [String],
+    wire_names: Vec<String>,
+    paths: Value,
+    id_paths: Value,
 }
 
 pub fn run(args: Args) -> Result<Exit, Error> {
@@ -93,16 +102,23 @@ pub fn run(args: Args) -> Result<Exit, Error> {
 }
 
 fn json(machine: &Machine, script: &Script) -> serde_json::Result<String> {
+    let wire = sql::wire::Wire::new(machine);
     let statements = script.statements.iter().map(|statement| JsonStatement {
         event: &machine[statement.event].name,
         sql: &statement.sql,
         params: &statement.params,
+        wire_names: wire.names(&machine[statement.event]),
+        paths: wire.paths(statement),
+        id_paths: wire.id_paths(&machine[statement.event]),
     });
     serde_json::to_string(&Json {
         machine: &machine.name,
         schema: &script.schema,
         statements: statements.collect(),
         settle: JsonSettle { sql: &script.settle.sql, params: &script.settle.params },
+        routes: wire.routes(),
+        each: wire.each(),
+        object: wire.object(),
     })
 }
 

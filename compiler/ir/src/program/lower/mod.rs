@@ -2,6 +2,7 @@
 
 mod block;
 mod chart;
+mod emitting;
 mod inline;
 mod links;
 mod pair;

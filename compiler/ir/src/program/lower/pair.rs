@@ -28,7 +28,32 @@ impl Lowering<'_> {
 
     /// The same for a back end that has no engine. Of a statechart's step, it then has only the first rule's block.
     pub fn outlines(self, matrix: &Matrix, event: EventId) -> EventPrograms {
-        self.each_pair(matrix, event, &|decision, from| self.decision(matrix, event, decision, from))
+        self.each_pair(matrix, event, &|decision, from| {
+            self.decision(matrix, event, decision, from, &|apply| self.applied(matrix, event, apply, Some(from)))
+        })
+    }
+
+    /// The same with every block of a statechart's step. `None` if a step has too many guards to spell out.
+    pub fn outlines_in_full(self, matrix: &Matrix, event: EventId) -> Option<EventPrograms> {
+        if self.0.chart.is_none() {
+            return Some(self.outlines(matrix, event));
+        }
+        let is_whole = std::cell::Cell::new(true);
+        let mut programs = EventPrograms { programs: Vec::new(), program_of: Vec::new() };
+        let mut numbers = HashMap::new();
+        for from in matrix.positions() {
+            let in_full = |apply: Apply| {
+                let whole = self.whole_step(matrix, event, apply, from);
+                is_whole.set(is_whole.get() && whole.is_some());
+                self.ending(matrix, event, apply, whole.unwrap_or_default())
+            };
+            let program = self.decision(matrix, event, &matrix.cell(event, from).decision, from, &in_full);
+            programs.program_of.push(*numbers.entry(program).or_insert_with_key(|program| {
+                programs.programs.push(Program::clone(program));
+                programs.programs.len() as u32 - 1
+            }));
+        }
+        is_whole.get().then_some(programs)
     }
 
     pub fn start(self) -> Program {
@@ -89,10 +114,17 @@ impl Lowering<'_> {
         EventPrograms { programs, program_of }
     }
 
-    fn decision(self, matrix: &Matrix, event: EventId, decision: &Decision, from: PositionId) -> Program {
-        let lower = |decision: &Decision| self.decision(matrix, event, decision, from);
+    fn decision(
+        self,
+        matrix: &Matrix,
+        event: EventId,
+        decision: &Decision,
+        from: PositionId,
+        applied: &dyn Fn(Apply) -> Program,
+    ) -> Program {
+        let lower = |decision: &Decision| self.decision(matrix, event, decision, from, applied);
         match decision {
-            Decision::Apply(apply) => self.applied(matrix, event, *apply, Some(from)),
+            Decision::Apply(apply) => applied(*apply),
             Decision::Refuse(reason) => self.refusal(event, *reason),
             Decision::If { test, then, otherwise } => {
                 let test = match test {
@@ -111,11 +143,16 @@ impl Lowering<'_> {
     /// One outcome of a pair. `from` matters only for its `exit` block.
     pub fn applied(self, matrix: &Matrix, event: EventId, apply: Apply, from: Option<PositionId>) -> Program {
         let mut ops = self.rule(apply.rule);
+        if let (Motion::Move(to) | Motion::Jump(to), None) = (apply.motion, &self.0.chart) {
+            ops.splice(..0, from.map_or_else(Vec::new, |from| self.leaving(StateId(from.0), Some(event))));
+            ops.extend(self.entering(StateId(to.0), Some(event)));
+        }
+        self.ending(matrix, event, apply, ops)
+    }
+
+    /// Adds to a step's blocks where the row ends.
+    fn ending(self, matrix: &Matrix, event: EventId, apply: Apply, mut ops: Vec<Op>) -> Program {
         if let Motion::Move(to) | Motion::Jump(to) = apply.motion {
-            if self.0.chart.is_none() {
-                ops.splice(..0, from.map_or_else(Vec::new, |from| self.leaving(StateId(from.0), Some(event))));
-                ops.extend(self.entering(StateId(to.0), Some(event)));
-            }
             ops.push(Op::SetState(State::of(&matrix[to].leaves)));
         }
         if apply.motion != Motion::Stay {

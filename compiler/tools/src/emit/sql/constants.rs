@@ -53,7 +53,7 @@ pub fn constants(compiled: &Compiled, dialect: Dialect) -> Result<TokenStream, R
     });
     Ok(quote! {
         #[doc = #about]
-        /// `verdict`, `state`, `state_before` and `unknown_state`.
+        /// `verdict`, `state`, `state_before` and `unknown_state`, and for a machine with effects `effects` and `owed`.
         pub mod #module {
             /// Creates the machine's table, or adds to an existing one what the statements need.
             pub const SCHEMA: &str = #schema;

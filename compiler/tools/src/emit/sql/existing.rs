@@ -67,13 +67,13 @@ fn through_view(target: &Target<'_>, plan: &Plan<'_>) -> String {
     let columns = STATE..layout.columns.len();
     let decision = decision(target, plan, columns.clone().collect(), &row, 1);
     let view = view_name(target);
-    let results = commas(RESULTS.map(quoted));
+    let results = target.results(plan.emits(), None);
     if columns.len() > FEW_COLUMNS {
-        return format!("INSERT INTO {view}\nSELECT\n  ?1,{decision}\nRETURNING {results}");
+        return format!("INSERT INTO {view}\nSELECT\n  ?1,{decision}\nRETURNING{results}");
     }
     let values = lines(1, view_columns(target, columns).iter().map(|name| format!("(SELECT {name} FROM {DECIDED})")));
     format!(
-        "WITH {DECIDED} AS NOT MATERIALIZED (\n  SELECT{decision}\n)\nINSERT INTO {view} VALUES (\n  ?1,{values}\n)\nRETURNING {results}"
+        "WITH {DECIDED} AS NOT MATERIALIZED (\n  SELECT{decision}\n)\nINSERT INTO {view} VALUES (\n  ?1,{values}\n)\nRETURNING{results}"
     )
 }
 
@@ -92,10 +92,10 @@ fn lock_then_update(target: &Target<'_>, plan: &Plan<'_>) -> String {
         commas(written.iter().map(|&column| new_name(target, column))),
     );
     format!(
-        "WITH {DECIDED} AS (\n  SELECT{}\n){}\nSELECT {} FROM {DECIDED}",
+        "WITH {DECIDED} AS (\n  SELECT{}\n){}\nSELECT{}\nFROM {DECIDED}",
         decision(target, plan, written.clone(), &row, 1),
         if written.is_empty() { "" } else { &update },
-        commas(RESULTS.map(quoted))
+        target.results(plan.emits(), None)
     )
 }
 

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::dialect::Dialect;
+use super::effects::Emitted;
 use super::params::{Param, Params};
 use super::row::Row;
 use super::target::Target;
@@ -29,6 +30,10 @@ pub struct Writer<'a, 'r> {
     pub locals: BTreeMap<Arc<str>, Sql>,
     /// Whether the step that is being written only records a late event's fields.
     pub is_late: bool,
+    /// The effects of that step so far.
+    pub emitted: Emitted,
+    /// Whether it is only after the effects of blocks that no event runs.
+    pub is_without_event: bool,
     pub report: &'r mut Report,
 }
 
@@ -42,6 +47,8 @@ impl<'a, 'r> Writer<'a, 'r> {
             failures: Vec::new(),
             locals: BTreeMap::new(),
             is_late: false,
+            emitted: Emitted::default(),
+            is_without_event: false,
             report,
         }
     }

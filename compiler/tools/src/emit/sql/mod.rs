@@ -5,6 +5,7 @@
 
 mod constants;
 mod dialect;
+mod effects;
 mod existing;
 mod expr;
 mod layout;
@@ -23,6 +24,9 @@ mod takeover;
 mod target;
 mod text;
 mod upgrade;
+
+#[cfg(feature = "tools")]
+pub mod wire;
 
 pub use constants::constants;
 pub use dialect::Dialect;

@@ -31,7 +31,7 @@ pub fn statement(target: &Target<'_>, event: &Event, programs: &EventPrograms, r
     let stored = Writer::new(target, event, report).on_stored_row(programs, Sql::bool(false));
     let stored = if target.machine.numbers(event.id).is_some() { stored } else { stored.inlined() };
     let params = new.params.union(&stored.params);
-    let [verdict, state, state_before, unknown_state] = RESULTS.map(quoted);
+    let [verdict, state, state_before, _] = RESULTS.map(quoted);
     let names = |columns: &[ColumnId]| -> Vec<String> {
         columns.iter().map(|&column| layout.name(column)).chain([verdict.clone(), state_before.clone()]).collect()
     };
@@ -63,7 +63,8 @@ pub fn statement(target: &Target<'_>, event: &Event, programs: &EventPrograms, r
     let is_unknown = target.is_unknown(infix!("{verdict} = 'reject'"), &atom!("{state}"));
     let sql = format!(
         "INSERT INTO {table} AS r ({key}, {inserted})\n{insert}\nON CONFLICT ({key}) DO UPDATE SET{update}\n\
-         RETURNING {verdict}, {state}, {state_before},\n  {is_unknown} AS {unknown_state}"
+         RETURNING{}",
+        target.results(new.emits() || stored.emits(), Some(is_unknown))
     );
     Statement { event: event.id, sql, params: params.names() }
 }

@@ -7,7 +7,7 @@ use super::text::{Sql, all, atom, case, infix, line, lines, quoted};
 use crate::diagnostic::listing;
 use crate::model::{Event, IntType, Type};
 
-/// In the order of their placeholders, after the key.
+/// In the order of their placeholders, after the key. Those that only effects read come last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Param {
     At,
@@ -19,6 +19,8 @@ pub enum Param {
 struct Use {
     is_required: bool,
     as_bound: bool,
+    /// Whether more than an effect reads it.
+    decides: bool,
 }
 
 /// The values that some SQL reads.
@@ -26,11 +28,13 @@ struct Use {
 pub struct Params<'a> {
     event: &'a Event,
     used: BTreeMap<Param, Use>,
+    /// Whether what is read now is read for an effect.
+    pub is_aside: bool,
 }
 
 impl<'a> Params<'a> {
     pub fn new(event: &'a Event) -> Self {
-        Self { event, used: BTreeMap::new() }
+        Self { event, used: BTreeMap::new(), is_aside: false }
     }
 
     pub fn read(&mut self, param: Param) -> Sql {
@@ -41,7 +45,7 @@ impl<'a> Params<'a> {
 
     /// For a command's stamp, which the caller may leave null.
     pub fn read_if_given(&mut self, param: Param) -> Sql {
-        self.used.entry(param).or_default();
+        self.used.entry(param).or_default().decides |= !self.is_aside;
         Sql::atom(self.alias(param, "")).nullable(true)
     }
 
@@ -52,18 +56,27 @@ impl<'a> Params<'a> {
     }
 
     pub fn union(&self, other: &Self) -> Self {
-        Self { event: self.event, used: self.used.iter().chain(&other.used).map(|(a, b)| (*a, *b)).collect() }
+        let mut union = self.clone();
+        for (param, used) in &other.used {
+            union.used.entry(*param).or_insert(*used).decides |= used.decides;
+        }
+        union
+    }
+
+    fn in_order(&self) -> impl Iterator<Item = Param> {
+        let those = |decides| self.used.iter().filter(move |it| it.1.decides == decides).map(|it| *it.0);
+        those(true).chain(those(false))
     }
 
     /// The name of each placeholder, in order.
     pub fn names(&self) -> Vec<String> {
-        ["key".to_owned()].into_iter().chain(self.used.keys().map(|&param| self.name(param))).collect()
+        ["key".to_owned()].into_iter().chain(self.in_order().map(|param| self.name(param))).collect()
     }
 
     /// How to get each of these values, from the placeholder that it has among `all`.
     pub fn inputs(&self, all: &Self, dialect: Dialect) -> Vec<Input> {
         let mut inputs = Vec::new();
-        for (index, &param) in all.used.keys().enumerate() {
+        for (index, param) in all.in_order().enumerate() {
             let Some(used) = self.used.get(&param) else { continue };
             let bound = dialect.placeholder(index + 2);
             let value = checked(dialect, &bound, self.ty(param).innermost(), &self.name(param), used.is_required);

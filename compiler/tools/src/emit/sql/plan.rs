@@ -8,7 +8,7 @@ use super::dialect::Dialect;
 use super::layout::ColumnId;
 use super::params::Params;
 use super::row::Row;
-use super::text::{Sql, any, atom, case, line, prune};
+use super::text::{Sql, any, atom, case, infix, line, prune};
 
 /// The name of the step, once the `CASE` has picked it. The space keeps it apart from any field.
 const STEP: &str = "\"the step\"";
@@ -20,12 +20,14 @@ const INLINED_STEPS: usize = 8;
 pub struct Action {
     verdict: Verdict,
     writes: Vec<(ColumnId, Sql)>,
+    /// As they follow the verdict in its column.
+    effects: Option<Sql>,
 }
 
 impl Action {
-    pub fn between(verdict: Verdict, before: &Row, after: &Row) -> Self {
+    pub fn between(verdict: Verdict, before: &Row, after: &Row, effects: Option<Sql>) -> Self {
         let changed = (0..before.len()).filter(|&column| before[column].stored != after[column].stored);
-        Self { verdict, writes: changed.map(|column| (column, after[column].stored.clone())).collect() }
+        Self { verdict, writes: changed.map(|column| (column, after[column].stored.clone())).collect(), effects }
     }
 }
 
@@ -37,7 +39,7 @@ pub enum Tree {
 
 impl Tree {
     pub fn refuse(verdict: Verdict) -> Self {
-        Self::Do(Action { verdict, writes: Vec::new() })
+        Self::Do(Action { verdict, writes: Vec::new(), effects: None })
     }
 
     pub fn case(arms: impl IntoIterator<Item = (Sql, Self)>, otherwise: Self) -> Self {
@@ -53,16 +55,33 @@ impl Tree {
 
     /// The same tree, in which every final verdict writes this too.
     pub fn taking(self, write: &(ColumnId, Sql)) -> Self {
+        self.changing(&|action| action.writes.extend(action.verdict.is_final().then(|| write.clone())))
+    }
+
+    /// The same tree, in which each verdict that `wanted` accepts has these effects, unless it has any.
+    pub fn emitting(self, effects: Option<&Sql>, wanted: fn(Verdict) -> bool) -> Self {
+        self.changing(&|action| {
+            action.effects = action.effects.take().or(effects.filter(|_| wanted(action.verdict)).cloned())
+        })
+    }
+
+    fn changing(self, change: &impl Fn(&mut Action)) -> Self {
         match self {
             Self::Do(mut action) => {
-                action.writes.extend(action.verdict.is_final().then(|| write.clone()));
+                change(&mut action);
                 Self::Do(action)
             }
             Self::Case(arms, otherwise) => {
-                let arms = arms.into_iter().map(|(when, then)| (when, then.taking(write)));
-                Self::Case(arms.collect(), Box::new(otherwise.taking(write)))
+                let arms = arms.into_iter().map(|(when, then)| (when, then.changing(change)));
+                Self::Case(arms.collect(), Box::new(otherwise.changing(change)))
             }
         }
+    }
+
+    pub fn looks_up(&self) -> bool {
+        let mut looks_up = false;
+        self.each_action(&mut |action| looks_up |= action.verdict == Verdict::Lookup);
+        looks_up
     }
 
     /// Puts a tree in the place of each action, given its verdict and its writes.
@@ -138,7 +157,17 @@ impl<'a> Plan<'a> {
         self.by_step(|_, action| written(action), self.before[column].stored.clone())
     }
 
+    pub fn emits(&self) -> bool {
+        self.steps.iter().any(|(_, action)| action.effects.is_some())
+    }
+
+    /// With the effects behind it.
     pub fn verdict(&self, depth: usize) -> Sql {
+        let effects = self.by_step(|_, action| action.effects.clone(), self.dialect.string(""));
+        if self.emits() { infix!("{} || {effects}", self.bare_verdict(depth)) } else { self.bare_verdict(depth) }
+    }
+
+    fn bare_verdict(&self, depth: usize) -> Sql {
         if self.steps.len() == 1 || self.is_inlined {
             return Sql::atom(render(&self.tree, &|action| action.verdict.name(), depth));
         }

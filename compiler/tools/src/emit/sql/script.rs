@@ -37,7 +37,21 @@ pub fn generate(compiled: &Compiled, options: &Options) -> Result<Script, Report
     if report.is_empty() {
         let statement = if is_own { own::statement } else { existing::statement };
         for event in &machine.events {
-            statements.push(statement(&target, event, &Lowering(compiled).outlines(matrix, event.id), &mut report));
+            let lowering = Lowering(compiled);
+            let programs = match machine.effects.is_empty() {
+                true => Some(lowering.outlines(matrix, event.id)),
+                false => lowering.outlines_in_full(matrix, event.id),
+            };
+            match programs {
+                Some(programs) => statements.push(statement(&target, event, &programs, &mut report)),
+                None => {
+                    let message = format!(
+                        "SQL cannot tell the effects of `{}`: too many guards lie on the way of one step",
+                        event.name
+                    );
+                    report.push(Diagnostic::error(Code::Unsupported, message).at(event.span));
+                }
+            }
         }
     }
     if !report.is_empty() {

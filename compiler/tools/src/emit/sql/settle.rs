@@ -2,14 +2,24 @@
 
 use fromset_core::{OWN_FIELD, Order};
 
+use fromset_ir::program::{Lowering, Side};
+
 use super::dialect::Dialect;
-use super::layout::{KEY, STATE};
+use super::effects::Emitted;
+use super::expr::Writer;
+use super::layout::{ColumnId, KEY, STATE};
 use super::params::checked;
+use super::row::Cell;
 use super::target::Target;
 use super::text::{Sql, all, any, atom, case, lines, quoted};
-use crate::model::{Field, IntType, Machine, Merge, Rule, Type};
+use crate::diagnostic::Report;
+use crate::matrix::PositionId;
+use crate::model::{Field, IntType, Machine, Merge, Type};
 
-/// It returns the row's `state`, or no row if it has changed nothing.
+/// The space keeps it from hiding the user's table.
+const CROSSED: &str = "\"the effects\"";
+
+/// It returns the row's `state` and, if the machine has any, the `effects` of the states that it has left and entered; or no row if it has changed nothing.
 #[derive(Clone, Debug)]
 pub struct Settle {
     pub sql: String,
@@ -19,11 +29,32 @@ pub struct Settle {
 
 /// A record has the fields that the sender's events write, but for sums, which count events.
 fn is_in_record(machine: &Machine, field: &Field) -> bool {
-    let writes = |rule: &Rule| {
-        rule.event().is_some_and(|event| !machine[event].is_command)
-            && rule.block.iter().any(|statement| statement.field() == Some(field.id))
-    };
-    field.merge != Some(Merge::Sum) && !field.name.starts_with(OWN_FIELD) && machine.rules.iter().any(writes)
+    field.merge != Some(Merge::Sum) && !field.name.starts_with(OWN_FIELD) && machine.is_sent(field.id)
+}
+
+/// The effects of the `exit` blocks that the row leaves, innermost first, and then those of the `enter` blocks.
+fn crossed(target: &Target<'_>, writes: &[(ColumnId, Sql)], before: &Sql, after: &Sql) -> Option<Sql> {
+    let Target { compiled, machine, matrix, dialect, .. } = target;
+    let mut report = Report::new();
+    let mut writer = Writer::new(target, machine.events.first()?, &mut report);
+    writer.is_without_event = true;
+    let (old, mut new) = (target.stored_row(), target.stored_row());
+    for (column, value) in writes.iter().filter(|(column, _)| !target.keeps_form(*column)) {
+        new[*column] = Cell::of(value.clone());
+    }
+    let leaving =
+        machine.states.iter().rev().filter(|it| !it.exit.is_empty()).map(|it| (it.id, Side::Exit, before, after, &old));
+    let entering =
+        machine.states.iter().filter(|it| !it.enter.is_empty()).map(|it| (it.id, Side::Enter, after, before, &new));
+    let mut emitted = Emitted::default();
+    for (state, side, inside, outside, row) in leaving.chain(entering) {
+        let is_active = |at: &_| matrix[*at].leaves.iter().any(|&leaf| machine.lineage(leaf).any(|it| it == state));
+        let positions: Vec<PositionId> = matrix.positions().filter(is_active).collect();
+        let crosses = all([target.is_in(inside, &positions), target.is_in(outside, &positions).not()]);
+        let own = writer.emitted_by(&Lowering(compiled).action(side.action(state)), &mut row.clone()).1;
+        emitted.choose(vec![(crosses, own)], &Emitted::default(), *dialect);
+    }
+    emitted.array("", *dialect)
 }
 
 pub fn statement(target: &Target<'_>) -> Settle {
@@ -65,8 +96,7 @@ pub fn statement(target: &Target<'_>) -> Settle {
         columns.written.into_iter().for_each(|column| write(column, Sql::bool(true)));
     }
 
-    let stamps = layout.fields.iter().zip(&machine.fields).filter(|(_, field)| field.merge == Some(Merge::Latest));
-    let stamps = stamps.filter_map(|(columns, _)| columns.stamp).chain(layout.as_of);
+    let stamps = target.latest_fields().filter_map(|columns| columns.stamp).chain(layout.as_of);
     let is_newest = stamp.map_or(Sql::bool(true), |(stamp, _)| {
         all(stamps.map(|column| any([row[column].value.is_null(), row[column].value.compare("<=", &stamp)])))
     });
@@ -77,8 +107,24 @@ pub fn statement(target: &Target<'_>) -> Settle {
         any([target.is_taken_over(&row), is_newest]),
     ]);
     let returned = if *dialect == Dialect::Postgres { "::text" } else { "" };
+    let [mut head, mut first, mut effects] = [const { String::new() }; 3];
+    match crossed(target, &writes, &before, &state) {
+        _ if machine.effects.is_empty() => {}
+        None => effects = ", '[]' AS \"effects\"".to_owned(),
+        // `RETURNING` sees only the new row, so they are worked out before it is written.
+        Some(array) => {
+            let (table, key) = (quoted(&layout.table), layout.name(KEY));
+            head = format!(
+                "WITH {CROSSED} AS MATERIALIZED (\n  SELECT {} AS \"effects\"\n  FROM {table} AS r WHERE r.{key} = {}\n)\n",
+                array.bare(),
+                dialect.placeholder(1)
+            );
+            first = format!(" AND EXISTS (SELECT 1 FROM {CROSSED})");
+            effects = format!(", (SELECT \"effects\" FROM {CROSSED}) AS \"effects\"");
+        }
+    }
     let sql = format!(
-        "UPDATE {} AS r SET{}\nWHERE r.{} = {} AND {fits}\nRETURNING {}{returned} AS \"state\"",
+        "{head}UPDATE {} AS r SET{}\nWHERE r.{} = {} AND {fits}{first}\nRETURNING {}{returned} AS \"state\"{effects}",
         quoted(&layout.table),
         lines(1, writes.iter().map(|(column, value)| format!("{} = {}", layout.name(*column), value.bare()))),
         layout.name(KEY),

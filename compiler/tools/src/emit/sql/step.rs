@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use fromset_core::{Reason, Verdict};
 use fromset_ir::program::{EventPrograms, Lowering, Op, Program, Test};
 
+use super::effects::Emitted;
 use super::expr::Writer;
 use super::layout::{ColumnId, STATE};
 use super::params::Param;
@@ -22,15 +23,18 @@ type Halt = (Sql, Tree);
 impl<'a> Writer<'a, '_> {
     /// What the event does to a row that does not exist yet.
     pub fn on_new_row(mut self, programs: &EventPrograms) -> Plan<'a> {
-        let Target { compiled, matrix, layout, .. } = self.target;
+        let Target { compiled, machine, matrix, layout, .. } = self.target;
         let mut row: Row = layout.columns.iter().map(|it| Cell::of(self.dialect.literal(&it.default))).collect();
         // A statechart's start writes nothing: `support` has seen to that.
-        if let Program::End(mut ops, _) = Lowering(compiled).start() {
-            ops.retain(|op| !op.emits());
-            self.run(&ops, &mut row);
+        match Lowering(compiled).start() {
+            Program::End(ops, _) => drop(self.run(&ops, &mut row)),
+            _ if machine.effects.is_empty() => {}
+            _ => drop(self.run(&Lowering(compiled).whole_start().unwrap_or_default(), &mut row)),
         }
+        let of_start = self.emitted.array("", self.dialect);
         let tree = self.program(programs.at(matrix.initial()), &row);
-        let tree = self.in_turn(tree, &row);
+        let tree = self.in_turn(tree, &row).emitting(of_start.as_ref(), |_| true);
+        let tree = self.owing(tree, &row);
         Plan::new(self.dialect, tree, row, self.params)
     }
 
@@ -39,9 +43,43 @@ impl<'a> Writer<'a, '_> {
         let row = self.target.stored_row();
         let tree = self.by_state(programs, &row, &|tree| tree);
         let tree = self.in_turn(tree, &row);
+        let tree = self.owing(tree, &row);
         let taken_over = self.before_takeover(&row, |writer, row, change| writer.by_state(programs, row, change));
         let tree = Tree::case([(is_absent, Tree::refuse(Verdict::Retry))].into_iter().chain(taken_over), tree);
         Plan::new(self.dialect, tree, row, self.params)
+    }
+
+    /// Gives each `lookup` what the event emits once that is settled.
+    fn owing(&mut self, tree: Tree, row: &Row) -> Tree {
+        if self.target.machine.effects.is_empty() || !tree.looks_up() {
+            return tree;
+        }
+        let outer = (std::mem::take(&mut self.emitted), std::mem::replace(&mut self.params.is_aside, true));
+        self.is_late = true;
+        let owed = self.effects_of(&Lowering(self.target.compiled).settle(self.event.id), row).array("?", self.dialect);
+        (self.emitted, self.params.is_aside) = outer;
+        tree.emitting(owed.as_ref(), |verdict| verdict == Verdict::Lookup)
+    }
+
+    fn effects_of(&mut self, program: &Program, row: &Row) -> Emitted {
+        let mut emitted = Emitted::default();
+        match program {
+            Program::End(ops, _) if ops.iter().any(Op::emits) => emitted = self.emitted_by(ops, &mut row.clone()).1,
+            Program::If(test, then, otherwise) => {
+                let arm = (self.test(test, row), self.effects_of(then, row));
+                emitted.choose(vec![arm], &self.effects_of(otherwise, row), self.dialect);
+                self.failures.clear();
+            }
+            _ => {}
+        }
+        emitted
+    }
+
+    /// Runs operations, and keeps their effects apart.
+    pub fn emitted_by(&mut self, ops: &[Op], row: &mut Row) -> (Vec<Halt>, Emitted) {
+        let outer = std::mem::take(&mut self.emitted);
+        let halts = self.run(ops, row);
+        (halts, std::mem::replace(&mut self.emitted, outer))
     }
 
     /// Each known state's program, after a `change`.
@@ -81,8 +119,13 @@ impl<'a> Writer<'a, '_> {
             Program::End(ops, reason) => {
                 let mut after = row.clone();
                 self.is_late = reason.verdict() == Verdict::Ignore;
-                let halts = self.run(ops, &mut after);
-                Tree::case(halts, Tree::Do(Action::between(reason.verdict(), row, &after)))
+                let (halts, own) = self.emitted_by(ops, &mut after);
+                let mut emitted = self.emitted.clone();
+                emitted.append(own);
+                Tree::case(
+                    halts,
+                    Tree::Do(Action::between(reason.verdict(), row, &after, emitted.array("", self.dialect))),
+                )
             }
             Program::If(test, then, otherwise) => {
                 let then = self.program(then, row);
@@ -134,6 +177,7 @@ impl<'a> Writer<'a, '_> {
         let mut halts = Vec::new();
         for op in ops {
             match op {
+                Op::Write(..) if self.is_without_event => {}
                 Op::Write(target, value) => {
                     let columns = layout.fields[target.field.index()];
                     let new = match param_in(value) {
@@ -148,10 +192,13 @@ impl<'a> Writer<'a, '_> {
                         row[column] = Cell { value: self.bounded(read, value.span), stored };
                     }
                 }
-                // Effects are the caller's, but one whose argument overflows still rejects the event.
+                // An argument that overflows rejects the event.
                 Op::Emit(_, args) | Op::Raise(_, args) => {
                     args.iter().filter(|arg| arg.can_fail()).for_each(|arg| drop(self.expr(arg, row)));
                     halts.push(self.take_failures());
+                    if let Op::Emit(effect, _) = op {
+                        self.emit(*effect, args, row);
+                    }
                 }
                 Op::SetState(state) => {
                     row[STATE] = Cell::of(self.dialect.string(&Position::of(machine, state.leaves().to_vec()).stored));
@@ -174,7 +221,14 @@ impl<'a> Writer<'a, '_> {
                 Op::If(condition, then, otherwise) => halts.append(&mut self.branch(condition, then, otherwise, row)),
                 Op::Hold(_) | Op::Leave(_) => {}
                 // Only a resync makes a debt.
-                Op::Discharge(_) | Op::First(_) => {}
+                Op::Discharge(_) => {}
+                Op::First(arms) => {
+                    let mut open = Vec::new();
+                    for (test, ops) in arms.iter().filter(|(test, _)| !needs_a_debt(test)) {
+                        open.push((self.test(test, row), self.emitted_by(ops, row).1));
+                    }
+                    self.emitted.choose(open, &Emitted::default(), self.dialect);
+                }
                 _ => {
                     unreachable!(
                         "`support` refuses processes, Rust and states' data, and SQL has no engine and no resync"
@@ -190,9 +244,12 @@ impl<'a> Writer<'a, '_> {
         let holds = self.expr(condition, row);
         let mut halts = vec![self.take_failures()];
         let (mut taken, outer) = (row.clone(), self.locals.clone());
-        halts.extend(self.run(then, &mut taken).into_iter().map(|(when, end)| (all([holds.clone(), when]), end)));
+        let (of_then, emitted) = self.emitted_by(then, &mut taken);
+        halts.extend(of_then.into_iter().map(|(when, end)| (all([holds.clone(), when]), end)));
         let locals = std::mem::replace(&mut self.locals, outer);
-        halts.extend(self.run(otherwise, row).into_iter().map(|(when, end)| (all([holds.not(), when]), end)));
+        let (of_otherwise, or_else) = self.emitted_by(otherwise, row);
+        self.emitted.choose(vec![(holds.clone(), emitted)], &or_else, self.dialect);
+        halts.extend(of_otherwise.into_iter().map(|(when, end)| (all([holds.not(), when]), end)));
         for (cell, taken) in row.iter_mut().zip(taken).filter(|(cell, taken)| cell.stored != taken.stored) {
             cell.set_if(&holds, taken);
             cell.value = self.bounded(cell.value.clone(), condition.span);
@@ -212,6 +269,10 @@ impl<'a> Writer<'a, '_> {
         let stored = if self.target.keeps_form(column) { self.params.read_as_bound(param) } else { value.clone() };
         Cell { value, stored }
     }
+}
+
+fn needs_a_debt(test: &Test) -> bool {
+    matches!(test, Test::Owes(_)) || matches!(test, Test::All(tests) if tests.iter().any(needs_a_debt))
 }
 
 /// The bound value that an expression passes on unchanged.

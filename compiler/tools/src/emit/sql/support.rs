@@ -28,7 +28,7 @@ fn unsupported(span: Span, message: String) -> Diagnostic {
     Diagnostic::error(Code::Unsupported, message).at(span)
 }
 
-/// Rust in an effect's argument is no obstacle, since effects are the caller's.
+/// Rust in an effect's argument is no obstacle, since that argument is left to the caller.
 fn own_rust(machine: &Machine, report: &mut Report) {
     let statements = machine.blocks().flatten().filter(|it| it.field().is_some() || !it.is_straight());
     let guards = machine.rules.iter().filter_map(|rule| rule.guard.as_deref());
@@ -83,11 +83,8 @@ fn storage(machine: &Machine, options: &Options, report: &mut Report) {
             let message = format!("{} cannot store `{}: {}`: {objection}", dialect.name(), field.name, field.ty);
             report.push(unsupported(field.span, message));
         }
-        let is_sent = |rule: &Rule| {
-            rule.event().is_some_and(|event| !machine[event].is_command)
-                && rule.block.iter().any(|statement| statement.field() == Some(field.id))
-        };
-        if field.merge == Some(Merge::Sum) && !options.unique_ids && machine.rules.iter().any(is_sent) {
+
+        if field.merge == Some(Merge::Sum) && !options.unique_ids && machine.is_sent(field.id) {
             let message = format!("SQL cannot keep the `sum` `{}` without ids: a repeat would count twice", field.name);
             let help =
                 "drop repeated ids in the statement's own transaction, and say so with `fromset sql --unique-ids`";

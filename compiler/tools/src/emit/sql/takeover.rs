@@ -9,7 +9,6 @@ use super::plan::Tree;
 use super::row::{Cell, Row};
 use super::target::Target;
 use super::text::{Sql, all, any, atom, case, commas, infix, quoted};
-use crate::model::Merge;
 
 /// In `moved_by`, while `as_of` is only the time of the takeover. No event has such a name.
 const TAKEN_OVER: &str = "(takeover)";
@@ -18,7 +17,7 @@ const NO_VERSION: i8 = -1;
 
 /// Marks the rows that hold something, and have no stamp.
 pub fn seed(target: &Target<'_>) -> String {
-    let Target { machine, matrix, layout, dialect, .. } = target;
+    let Target { matrix, layout, dialect, .. } = target;
     let Some(as_of) = layout.as_of else { return String::new() };
     let row = target.stored_row();
     let is_filled = |column: ColumnId| match layout.columns[column].is_mapped {
@@ -32,8 +31,8 @@ pub fn seed(target: &Target<'_>) -> String {
             Dialect::Postgres => infix!("date_trunc('second', now()) - interval '1 second'"),
             Dialect::Sqlite => infix!("unixepoch() - 1"),
         };
-        let latest = machine.fields.iter().zip(&layout.fields).filter(|(field, _)| field.merge == Some(Merge::Latest));
-        for (value, stamp) in latest.filter_map(|(_, columns)| Some((columns.value, columns.stamp?))) {
+
+        for (value, stamp) in target.latest_fields().filter_map(|columns| Some((columns.value, columns.stamp?))) {
             let seeded = case([(is_filled(value), row[stamp].stored.or_else(&now))], row[stamp].stored.clone());
             writes.extend((seeded != row[stamp].stored).then_some((stamp, seeded)));
         }
@@ -78,8 +77,8 @@ impl Writer<'_, '_> {
             _ => Sql::bool(true),
         };
         let mut unstamped = row.clone();
-        let latest = machine.fields.iter().zip(&layout.fields).filter(|(field, _)| field.merge == Some(Merge::Latest));
-        let of_fields = latest.flat_map(|(_, columns)| [columns.stamp, columns.tied]);
+
+        let of_fields = target.latest_fields().flat_map(|columns| [columns.stamp, columns.tied]);
         for column in of_fields.chain([Some(as_of), layout.moved_by]).flatten() {
             unstamped[column] = Cell::of(Sql::null());
         }

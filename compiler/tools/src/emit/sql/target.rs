@@ -1,10 +1,10 @@
 //! What every part of the back end reads, and what it gives.
 
 use super::dialect::Dialect;
-use super::layout::Layout;
+use super::layout::{FieldColumns, Layout};
 use crate::Compiled;
 use crate::matrix::Matrix;
-use crate::model::{EventId, Machine};
+use crate::model::{EventId, Machine, Merge};
 
 pub struct Target<'a> {
     pub compiled: &'a Compiled,
@@ -14,7 +14,18 @@ pub struct Target<'a> {
     pub layout: Layout,
 }
 
-/// It returns one row: `verdict`, `state`, `state_before` and `unknown_state`.
+impl Target<'_> {
+    pub fn latest_fields(&self) -> impl Iterator<Item = &FieldColumns> {
+        self.layout
+            .fields
+            .iter()
+            .zip(&self.machine.fields)
+            .filter(|(_, field)| field.merge == Some(Merge::Latest))
+            .map(|it| it.0)
+    }
+}
+
+/// It returns one row: `verdict`, `state`, `state_before`, `unknown_state` and, if the machine has any, `effects` and `owed`.
 #[derive(Clone, Debug)]
 pub struct Statement {
     pub event: EventId,
