@@ -7,6 +7,6 @@ pub mod choice;
 pub mod conform;
 pub mod coverage;
 pub mod diff;
-mod encoding;
+
 pub mod replay;
 pub mod text;

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
+use crate::api::LookupConfig;
 use crate::duration::deserialize_some;
 use crate::{
     Account, Builder, CommandProvider, HttpProvider, Limits, Policy, Provider, Sender, SenderConfig, SenderError, Store,
@@ -33,6 +34,7 @@ pub struct Config {
     #[serde(skip)]
     pub environment: Vec<(String, std::ffi::OsString)>,
     senders: BTreeMap<String, SenderConfig>,
+    lookups: BTreeMap<String, LookupConfig>,
     providers: BTreeMap<String, ProviderConfig>,
     destinations: BTreeMap<String, ProviderConfig>,
     #[serde(skip)]
@@ -87,6 +89,10 @@ pub enum ConfigError {
     #[error("the provider `{name}` takes its token from {variable}, which is not set")]
     #[non_exhaustive]
     MissingToken { name: String, variable: String },
+    /// A lookup's token is not in the environment.
+    #[error("the lookup `{name}` takes its token from {variable}, which is not set")]
+    #[non_exhaustive]
+    MissingLookupToken { name: String, variable: String },
 }
 
 impl Config {
@@ -117,6 +123,14 @@ impl Config {
     #[doc(hidden)]
     #[must_use]
     pub fn without_tokens(mut self) -> Self {
+        self.lookups.values_mut().for_each(|it| it.token_env = None);
+        self.without_provider_tokens()
+    }
+
+    /// The same for one that pages through a sender's list.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn without_provider_tokens(mut self) -> Self {
         self.providers.values_mut().chain(self.destinations.values_mut()).for_each(|it| it.token_env = None);
         self
     }
@@ -148,6 +162,16 @@ impl Config {
         if self.crontab {
             builder = builder.crontab_shell(self.folder(), self.environment.clone());
         }
+        for (name, lookup) in &self.lookups {
+            let missing =
+                |variable: &String| ConfigError::MissingLookupToken { name: name.clone(), variable: variable.clone() };
+            let token = lookup
+                .token_env
+                .as_ref()
+                .map(|variable| token_in(variable).ok_or_else(|| missing(variable)))
+                .transpose()?;
+            builder = builder.lookup(name, lookup.lookup(token.as_deref().map(str::trim)));
+        }
         let builder =
             self.accounts.iter().fold(builder, |builder, (name, account)| builder.account(name, account.clone()));
         let providers = self.providers.iter().map(|it| (Role::Provider, it));
@@ -159,8 +183,16 @@ impl Config {
     fn secret_variables(&self) -> impl Iterator<Item = &String> {
         let endpoints = self.providers.values().chain(self.destinations.values()).map(|it| &it.token_env);
         let senders = self.senders.values().flat_map(|it| [&it.secret_env, &it.verify_token_env]);
-        endpoints.chain(senders).chain(self.accounts.values().map(|account| &account.token_env)).flatten()
+        endpoints
+            .chain(senders)
+            .chain(self.lookups.values().map(|it| &it.token_env))
+            .chain(self.accounts.values().map(|account| &account.token_env))
+            .flatten()
     }
+}
+
+fn token_in(variable: &str) -> Option<String> {
+    std::env::var(variable).ok().filter(|token| !token.is_empty())
 }
 
 #[derive(Clone, Copy)]
@@ -192,7 +224,7 @@ impl ProviderConfig {
             (Some(url), _) => {
                 let mut provider = HttpProvider::new(url);
                 if let Some(variable) = self.token_env.clone() {
-                    let token = std::env::var(&variable).ok().filter(|token| !token.is_empty());
+                    let token = token_in(&variable);
                     provider =
                         provider.bearer(token.ok_or(ConfigError::MissingToken { name: name.to_owned(), variable })?);
                 }

@@ -48,6 +48,11 @@ impl Deployments {
         Ok(deployments)
     }
 
+    /// Those of a database that has started with exactly these.
+    pub fn of(records: BTreeMap<String, Deployed>) -> Self {
+        Self { records, ..Self::default() }
+    }
+
     /// The record of the machine that has this name, or had it.
     pub fn record(&self, machine: &str) -> Option<&Deployed> {
         let formerly = || self.records.values().find(|record| record.shape.was.iter().any(|it| it == machine));

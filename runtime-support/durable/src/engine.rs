@@ -53,6 +53,25 @@ impl Engine {
         }
     }
 
+    /// The same, for one page of a long job.
+    pub async fn write_politely<I, T>(&self, wants: Wants, input: I, work: Work<I, T>) -> Result<T>
+    where
+        I: Send + Sync + 'static,
+        T: Send + Sync + 'static,
+    {
+        self.politely(self.write(wants, input, work)).await
+    }
+
+    /// SQLite's lock has no queue, so a pause after each transaction lets other programs have it.
+    pub async fn politely<T>(&self, transaction: impl Future<Output = T>) -> T {
+        let began = tokio::time::Instant::now();
+        let written = transaction.await;
+        if !self.shared.database.has_many_writers() {
+            tokio::time::sleep(began.elapsed() / 6).await;
+        }
+        written
+    }
+
     pub async fn instance(&self, pid: &Pid) -> Result<Option<Instance>> {
         check_name("key", pid.key())?;
         let found = self.shared.database.read(rows::ONE, args![pid.as_str()]).await?;

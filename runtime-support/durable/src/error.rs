@@ -113,9 +113,53 @@ pub enum Error {
     /// The log no longer holds the entries that were asked for.
     #[error("the log has been trimmed; resume after entry {resume_after}")]
     Trimmed { resume_after: u64 },
+    /// An export, or the rest of it, cannot be read. What was taken from it before stays.
+    #[error(transparent)]
+    Export(#[from] ExportError),
     /// A user's code panicked inside a step.
     #[error("the step panicked")]
     Panicked,
+}
+
+/// Why the objects of an export or of a sender's API cannot be had.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages say what the fields are")]
+pub enum ExportError {
+    /// Reading failed.
+    #[error("cannot read {name}: {source}")]
+    #[non_exhaustive]
+    Read { name: String, source: std::sync::Arc<dyn std::error::Error + Send + Sync> },
+    /// From this line on, nothing can be told apart.
+    #[error("{name}, line {line}: {cause}")]
+    #[non_exhaustive]
+    Line { name: String, line: usize, cause: String },
+    /// No columns for a key and a status were found.
+    #[error("{0} is neither JSON nor CSV with a header for a key and a status, such as `id` and `status`")]
+    NoHeader(String),
+    /// The time that it was given is yet to come.
+    #[error("the export cannot be as of {0}, which is in the future")]
+    Future(fromset::Time),
+    /// The machine has no list to page through.
+    #[error("nothing lists the objects of `{0}`: give a file, or add [lookups.{0}] with `list_url` to fromset.toml")]
+    NoList(String),
+    /// The machine names no table.
+    #[error("`{0}` has no `table` block, so give the table's name")]
+    NoTable(String),
+    /// The settings of a lookup cannot be used.
+    #[error("the lookup `{name}` {problem}")]
+    #[non_exhaustive]
+    Settings { name: String, problem: &'static str },
+    /// The sender did not answer.
+    #[error("the sender cannot be reached: {0}")]
+    Unreachable(String),
+    /// The sender refused.
+    #[error("the sender answered {status}{}", if matches!(status, 401 | 403) { "; is its token right, and may it read these objects?" } else { "" })]
+    #[non_exhaustive]
+    Status { status: u16, wait: Option<std::time::Duration> },
+    /// What the sender answered cannot be used.
+    #[error("the sender's answer {0}")]
+    Answer(&'static str),
 }
 
 fn mend(cause: &DecodeError) -> &'static str {
@@ -158,6 +202,7 @@ impl Error {
             Self::TimedOut(_) => "timed_out",
             Self::Trimmed { .. } => "trimmed",
             Self::Panicked => "panicked",
+            Self::Export(_) => "export",
         }
     }
 

@@ -33,6 +33,7 @@
 //   `core/src/hold.rs`, as in `Inbox`.
 // - `deploy`, `revive`: the start's comparison of shapes; dead letters that are tried again.
 // - `process`, `provider`, `schedule`: the kinds of work in the outbox.
+// - `api`, `takeover`, `reprocess`: a sender's API; backfill and reconciling; kept webhooks under today's source.
 // - `store`, `worker`, `server`: the API, the loop that empties the outbox, and the routes.
 
 // The layers, from the lowest to the highest. None uses one after it.
@@ -42,7 +43,11 @@ mod digest;
 mod duration;
 mod error;
 mod limits;
+mod note;
 mod obstacle;
+mod outbound;
+
+mod states;
 
 mod calendar;
 mod check;
@@ -64,9 +69,13 @@ mod handler;
 mod revive;
 mod subscription;
 
+mod api;
 mod process;
 mod provider;
 pub mod schedule;
+
+mod reprocess;
+mod takeover;
 
 mod config;
 mod sender;
@@ -75,13 +84,15 @@ mod store;
 mod server;
 mod worker;
 
+pub use api::Lookup;
 pub use clock::Clock;
 pub use config::{Config, ConfigError};
 pub use db::CallerTransaction;
 pub use duration::{DurationError, parse_duration};
-pub use error::{Error, Result};
+pub use error::{Error, ExportError, Result};
 pub use hooked::Hooked;
 pub use limits::Limits;
+pub use note::Note;
 pub use obstacle::Obstacle;
 pub use process::birth::{Replies, Start};
 pub use process::caller::Caller;
@@ -93,12 +104,14 @@ pub use record::dead::DeadLetter;
 pub use record::identity::Route;
 pub use record::instance::Ticket;
 pub use record::log::{Emitted, Happened, LogEntry, ReplyKind, RunStatus};
+pub use reprocess::{Redone, Reprocess, Reprocessed};
 pub use sender::{Sender, SenderConfig, SenderError};
 pub use server::{Server, ServerError};
 /// The release of `sqlx` whose transactions [`Store::send_in`] joins.
 pub use sqlx;
 pub use store::{Builder, Called, Query, Row, Store, Waiting};
 pub use subscription::Subscription;
+pub use takeover::{Backfilled, Difference, Export, Finding, Mend, Reconcile, Reconciled};
 pub use worker::{Report, Worker};
 
 #[cfg(doctest)]

@@ -2,10 +2,12 @@
 
 use std::borrow::Cow;
 
+use fromset::__private::wire::{ObjectReader, SenderObject};
 use fromset::json::{DecodeError, Decoded, JsonMachine, Object, Shape, StoredEffect, StoredRow};
 use fromset::{Context, Delivery, Need, Outcome, Pid, Reason, Stamp, Time};
 
 use crate::digest::short_digest;
+use crate::states::{Graph, active};
 use crate::{Error, Record, Result};
 
 /// An event under its declared name, with the payload that the machine reads.
@@ -61,12 +63,26 @@ pub(crate) struct Hosted {
     /// The digest of its shape, which changes with any edit.
     pub source: String,
     pub rules: Box<dyn Rules>,
+    pub objects: ObjectReader,
+    pub graph: Graph,
 }
 
 impl Hosted {
     pub fn new(machine: impl JsonMachine + Send + Sync + 'static) -> Self {
         let shape = machine.shape();
-        Self { source: short_digest(&shape, 16), shape, rules: Box::new(Erased(machine)) }
+        Self {
+            source: short_digest(&shape, 16),
+            objects: ObjectReader::new(&shape, false),
+            graph: Graph::new(&shape),
+            shape,
+            rules: Box::new(Erased(machine)),
+        }
+    }
+
+    /// The state that an object gives a row: the one that it stands in, if the object allows for that.
+    pub fn state_for(&self, object: &SenderObject, stands_in: Option<&str>) -> String {
+        let is_allowed = |stored: &&str| active(&self.shape, stored).iter().any(|it| object.states.contains(&it.name));
+        stands_in.filter(is_allowed).or(object.states.first().map(String::as_str)).unwrap_or_default().to_owned()
     }
 
     pub fn name(&self) -> &str {

@@ -1,10 +1,15 @@
 //! The commands of the durable runtime.
 
+mod backfill;
 mod caller;
 mod crontab;
 mod dead;
+mod exports;
 mod proc;
+mod progress;
 mod project;
+mod reconcile;
+mod reprocess;
 mod rows;
 mod sched;
 mod schedule_listing;
@@ -19,6 +24,9 @@ pub enum Command {
     Rows(rows::Rows),
     Waiting(rows::Stuck),
     Lookup(rows::Lookup),
+    Backfill(backfill::Args),
+    Reconcile(reconcile::Args),
+    Reprocess(reprocess::Args),
     Proc(proc::Args),
     Sched(sched::Args),
     Crontab(crontab::Args),
@@ -34,6 +42,9 @@ impl Command {
                 Self::Rows(args) => args.run().await,
                 Self::Waiting(args) => args.run().await,
                 Self::Lookup(args) => args.run().await,
+                Self::Backfill(args) => backfill::run(args).await,
+                Self::Reconcile(args) => reconcile::run(args).await,
+                Self::Reprocess(args) => reprocess::run(args).await,
                 Self::Proc(args) => proc::run(args).await,
                 Self::Sched(args) => sched::run(args).await,
                 Self::Crontab(args) => crontab::run(args).await,

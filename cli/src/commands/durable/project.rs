@@ -58,6 +58,13 @@ impl Location {
     }
 }
 
+/// The declared name of the machine that a person has named.
+pub fn declared_name<'m>(machines: &'m [Arc<Compiled>], name: &str) -> Result<&'m str, ChoiceError> {
+    let found = machines.iter().map(|it| &it.machine).find(|it| it.name == name || it.snake_name() == name);
+    let known = machines.iter().map(|it| it.machine.name.as_str());
+    Ok(&found.ok_or_else(|| ChoiceError::unknown("machine", name, known))?.name)
+}
+
 impl Project {
     /// Lets `fromset` find this project when a provider or a crontab runs it, from any folder.
     pub fn pass_on(&mut self) -> Result<(), Error> {

@@ -5,8 +5,7 @@ use std::io::Write;
 use fromset::Pid;
 use fromset_durable::{Query, Row, Store, Waiting};
 
-use super::project::Location;
-use crate::input::ChoiceError;
+use super::project::{Location, declared_name};
 use crate::{Error, Exit, output};
 
 const PAGE: usize = 1000;
@@ -63,7 +62,7 @@ pub struct Lookup {
 enum RowsError {
     #[error("write it as FIELD=VALUE")]
     NoValue,
-    #[error("nothing can look up `{0}`: add [providers.lookup] to fromset.toml, or post the record as a `resync`")]
+    #[error("nothing can look up `{0}`: add [lookups.{0}] to fromset.toml, or post the record as a `resync`")]
     NoProvider(String),
 }
 
@@ -77,11 +76,10 @@ async fn with_store(
     machine: &str,
     act: impl AsyncFnOnce(&Store, &str) -> Result<(), Error>,
 ) -> Result<Exit, Error> {
-    let project = location.project()?;
+    let mut project = location.project()?;
+    project.config = project.config.without_tokens();
     let machines = project.machines()?;
-    let found = machines.iter().map(|it| &it.machine).find(|it| it.name == machine || it.snake_name() == machine);
-    let known = machines.iter().map(|it| it.machine.name.as_str());
-    let name = &found.ok_or_else(|| ChoiceError::unknown("machine", machine, known))?.name;
+    let name = declared_name(&machines, machine)?;
 
     let store = project.open(project.builder(&machines)?.must_exist().skip_row_check()).await?;
     let done = act(&store, name).await;

@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use crate::choice::ChoiceError;
-use crate::encoding::utf8;
+use fromset_records::utf8;
 
 const LINE_BYTES: u64 = 32 << 20;
 

@@ -5,7 +5,8 @@ use std::io;
 use fromset_core::json::DecodeError;
 use fromset_tools::interpret::StepError;
 
-use super::limits::TITLE_LINES;
+use fromset_records::csv::TITLE_LINES;
+use fromset_records::{Flaw, Halt};
 
 #[derive(Debug, thiserror::Error)]
 pub enum ReplayError {
@@ -27,22 +28,13 @@ pub enum Problem {
     Json { column: usize, cause: String },
     #[error("expected an event as a JSON object, found {0:?}")]
     NotAnObject(String),
-    #[error("the array that starts here is never closed; is the file cut short?")]
-    OpenArray,
-    #[error("this is not UTF-8 text; save the file as UTF-8")]
-    NotUtf8,
-    #[error("this is a {0} file, not text; give the events as JSON or CSV")]
-    Binary(&'static str),
+    #[error(transparent)]
+    File(Flaw),
     #[error("the event is over the limit of {0} bytes; raise it with --max-line")]
     TooLong(usize),
     #[error("this is neither JSON nor a CSV header with a column for the event's name, such as `event`, nor is one in the next {} lines", TITLE_LINES - 1)]
     NoHeader,
-    #[error("the header has the column {0:?} twice")]
-    ColumnTwice(String),
-    #[error("the row has {found} cells, and the header {expected}; quote a cell that holds the separator")]
-    ExtraCells { found: usize, expected: usize },
-    #[error("a quote in this row is never closed")]
-    OpenQuote,
+
     #[error(transparent)]
     Decode(#[from] DecodeError),
     #[error("`{machine}` asks the host guard `{guard}`; answer it with --guard {guard}=true or --guard {guard}=false")]
@@ -84,6 +76,17 @@ pub enum Stop {
 impl From<io::Error> for Stop {
     fn from(error: io::Error) -> Self {
         Self::Read(error)
+    }
+}
+
+impl From<Halt> for Stop {
+    fn from(halt: Halt) -> Self {
+        match halt {
+            Halt::Read(error) => Self::Read(error),
+            Halt::At(line, Flaw::TooLong(limit)) => Problem::TooLong(limit).at(line),
+            Halt::At(line, Flaw::NoHeader) => Problem::NoHeader.at(line),
+            Halt::At(line, flaw) => Problem::File(flaw).at(line),
+        }
     }
 }
 

@@ -3,7 +3,6 @@
 mod effects;
 mod error;
 mod fold;
-mod limits;
 mod options;
 mod print;
 mod read;

@@ -2,6 +2,8 @@
 
 mod address;
 mod database;
+mod index;
+mod own_table;
 mod postgres;
 mod schema;
 mod sql;
@@ -11,6 +13,7 @@ mod transaction;
 mod view;
 
 pub(crate) use self::database::Database;
+pub(crate) use self::index::FieldIndex;
 pub(crate) use self::sql::{Arg, Conn, Fetched, Write, args, json};
 pub use self::transaction::CallerTransaction;
 pub(crate) use self::transaction::unless_stuck;

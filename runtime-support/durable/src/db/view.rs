@@ -15,9 +15,10 @@ use crate::Result;
 const COLUMNS: usize = 1_500;
 const NAME_BYTES: usize = 63;
 /// A row's body as `jsonb`, which takes no NUL. The pattern passes over a backslash that is itself escaped.
-const PARSED: &str = r"regexp_replace(i.body, E'(?<!\\\\)((?:\\\\\\\\)*)\\\\u0000', E'\\1\\\\ufffd', 'g')::jsonb";
+pub(super) const PARSED: &str =
+    r"regexp_replace(body, E'(?<!\\\\)((?:\\\\\\\\)*)\\\\u0000', E'\\1\\\\ufffd', 'g')::jsonb";
 
-fn quoted(name: &str) -> String {
+pub(super) fn quoted(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
 }
 
@@ -98,7 +99,7 @@ impl Conn<'_> {
         format!("({json} #>> '{{}}')::{column}")
     }
 
-    fn text(&self, text: &str) -> String {
+    pub(super) fn text(&self, text: &str) -> String {
         match self {
             Self::Sqlite(_) => format!("'{}'", text.replace('\'', "''")),
             Self::Postgres(_) => format!("E'{}'", text.replace('\\', "\\\\").replace('\'', "''")),

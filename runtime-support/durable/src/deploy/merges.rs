@@ -89,7 +89,9 @@ async fn last_write(
                 Some((stamp, Some(today(&event))))
             }
             Happened::Event { stamp, .. } if is_trimmed && winner.is_none() => Some((stamp, None)),
-            Happened::Resync { .. } if before != value => Some((entry.row.as_of, None)),
+            Happened::Resync { .. } | Happened::Backfill { .. } | Happened::Reprocessed { .. } if before != value => {
+                Some((entry.row.as_of, None))
+            }
             _ => None,
         };
         if let Some((stamp, event)) =

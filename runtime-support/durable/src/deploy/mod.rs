@@ -12,4 +12,4 @@ mod start;
 mod unrecorded;
 mod waiting;
 
-pub(crate) use self::start::{Terms, deploy};
+pub(crate) use self::start::{Terms, deploy, preview};

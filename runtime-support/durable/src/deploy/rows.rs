@@ -48,7 +48,9 @@ async fn store(tx: &mut Tx<'_>, pid: &Pid, row: StoredRow) -> Result<()> {
     }
     let decision = decide(tx, pid, Input::Open, None).await?;
     let instance = tx.instance(pid)?;
-    let is_changed = is_carried || decision.row.state != instance.row.state;
+    // Views and indexes read what is stored, so a value that is now spelt otherwise is stored anew.
+    let is_respelt = instance.row.data.iter().any(|(field, old)| decision.row.data.get(field) != Some(old));
+    let is_changed = is_carried || is_respelt || decision.row.state != instance.row.state;
     let is_live = !instance.process.killed;
     if is_changed || is_live && (decision.is_final, decision.deadline) != (instance.ended, instance.deadline) {
         take(tx, pid, decision, Some(Happened::Deployed)).await?;

@@ -23,6 +23,8 @@ pub(crate) struct Terms {
     pub accepted: Vec<String>,
     /// Whether it leaves in charge whichever source is recorded.
     pub is_guest: bool,
+    /// Whether it does so only if its own source has been in charge before.
+    pub never_goes_back: bool,
 }
 
 impl Terms {
@@ -31,7 +33,9 @@ impl Terms {
             true => {
                 [&machine.shape.name].into_iter().chain(&machine.shape.was).all(|it| deployments.record(it).is_none())
             }
-            false => deployments.records.get(machine.name()).is_none_or(|record| record.source != machine.source),
+            false => deployments.records.get(machine.name()).is_none_or(|record| {
+                record.source != machine.source && !(self.never_goes_back && record.sources.contains(&machine.source))
+            }),
         }
     }
 }
@@ -88,6 +92,8 @@ pub(crate) async fn deploy(shared: &Shared, terms: &Terms) -> Result<()> {
     findings.verdict()?;
     for plan in &plans {
         tx.sql().await?.define_view(&plan.after.shape, &plan.after.defaults, &plan.stored_as).await?;
+        let before = plan.before.as_ref().map(|before| (&before.shape, &before.defaults));
+        tx.sql().await?.define_indexes((&plan.after.shape, &plan.after.defaults), before).await?;
     }
     let news = tx.finish().await?;
     transaction.commit().await?;
@@ -98,6 +104,15 @@ pub(crate) async fn deploy(shared: &Shared, terms: &Terms) -> Result<()> {
             .for_each(|change| tracing::info!(machine = plan.name(), %change, "a change was carried over"));
     }
     Ok(())
+}
+
+/// What would be recorded after a start with this program's sources.
+pub(crate) fn preview(shared: &Shared, recorded: &Deployments) -> Deployments {
+    let mut records = recorded.records.clone();
+    for (name, machine) in &shared.machines {
+        records.insert(name.clone(), Plan::new(machine, name.clone(), recorded.record(name).cloned()).after);
+    }
+    Deployments::of(records)
 }
 
 async fn record(tx: &mut Tx<'_>, plan: &Plan<'_>, generation: i64) -> Result<()> {

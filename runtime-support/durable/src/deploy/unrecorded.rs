@@ -11,6 +11,7 @@ use crate::db::statements::outbox;
 use crate::db::{args, json};
 use crate::record::outbox::Entry;
 use crate::record::progress::Progress;
+use crate::states::active;
 use crate::tx::{Tx, history};
 use crate::{Happened, Result};
 
@@ -49,7 +50,7 @@ pub(super) async fn name_timers(
     }
     let mut unclear = Vec::new();
     for (stored, timers) in numbered {
-        let Some(state) = plan.after.active(&stored).first().copied().filter(|it| !it.timers.is_empty()) else {
+        let Some(state) = active(&plan.after.shape, &stored).first().copied().filter(|it| !it.timers.is_empty()) else {
             continue;
         };
         match pair(&timers.into_values().collect::<Vec<_>>(), &state.timers) {

@@ -1,18 +1,14 @@
 //! An HTTP endpoint as a provider.
 
-use std::net::IpAddr;
-use std::time::Duration;
-
-use fromset::Time;
 use fromset::json::DecodeError;
-use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
-use reqwest::{Client, Response, StatusCode, Url, redirect};
+use reqwest::header::CONTENT_TYPE;
+use reqwest::{Client, Response, StatusCode};
 
 use super::contract::Provider;
 use super::error::ProviderError;
 use super::protocol::{self, MAX_MESSAGE, Message};
 use super::run::{Run, STAGING};
-use crate::Error;
+use crate::{Error, outbound};
 
 /// Posts each attempt as the same JSON, with the headers `Idempotency-Key` and `Fromset-Attempt`.
 ///
@@ -31,9 +27,7 @@ impl HttpProvider {
     /// The endpoint at this URL. Redirects are not followed, and no proxy is used for this host itself.
     pub fn new(url: impl Into<String>) -> Self {
         let url = url.into();
-        let client = Client::builder().redirect(redirect::Policy::none()).user_agent("fromset");
-        let client = if is_loopback(&url) { client.no_proxy() } else { client };
-        Self { url, token: None, client: client.build().map_err(failed) }
+        Self { client: outbound::client(&url).map_err(failed), url, token: None }
     }
 
     /// Sends this bearer token.
@@ -66,29 +60,12 @@ impl Provider for HttpProvider {
             200..300 if run.is_destination() => return Ok(()),
             200..300 => return read(response, run).await,
             _ if status == StatusCode::GATEWAY_TIMEOUT => ProviderError::unknown(message),
-            408 | 409 | 425 | 429 | 500.. => ProviderError::retry(message),
+            status if outbound::is_worth_retrying(status) => ProviderError::retry(message),
             _ => ProviderError::fatal(message),
         };
-        let asked = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok());
-        let wait = asked.and_then(|text| wait(text.trim(), run.0.engine.shared.clock.now()));
+        let wait = outbound::retry_after(response.headers(), run.0.engine.shared.clock.now());
         Err(wait.into_iter().fold(failure, ProviderError::retry_after))
     }
-}
-
-fn is_loopback(url: &str) -> bool {
-    let url = Url::parse(url).ok();
-    let host = url.as_ref().and_then(Url::host_str).unwrap_or_default().trim_matches(['[', ']', '.']);
-    let is_own = |address: IpAddr| address.to_canonical().is_loopback() || address.is_unspecified();
-    host.rsplit('.').next() == Some("localhost") || host.parse().is_ok_and(is_own)
-}
-
-/// `Retry-After` is a number of seconds, or a date.
-fn wait(text: &str, now: Time) -> Option<Duration> {
-    let seconds = text.parse::<f64>().ok().or_else(|| {
-        let until = Time::from(httpdate::parse_http_date(text).ok()?);
-        Some((until.unix_nanos() - now.unix_nanos()) as f64 / 1e9)
-    });
-    Duration::try_from_secs_f64(seconds?).ok()
 }
 
 /// Takes the messages in the answer. The work is done whatever else it holds, and however it ends.
@@ -139,39 +116,8 @@ async fn hear(run: &Run, text: &[u8], has_lines: bool) -> Result<(), ProviderErr
     }
 }
 
-/// The URL is left out, as it may hold a secret.
 fn failed(error: reqwest::Error) -> ProviderError {
-    let (was_sent, error) = (!error.is_connect() && !error.is_builder(), error.without_url());
-    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
-    let message = causes.map(ToString::to_string).collect::<Vec<_>>().join(": ");
+    let was_sent = !error.is_connect() && !error.is_builder();
+    let message = outbound::describe(error);
     if was_sent { ProviderError::unknown(message) } else { ProviderError::retry(message) }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_spelling_of_this_host_is_loopback() {
-        let own = [
-            "localhost:80",
-            "LOCALHOST.",
-            "api.localhost",
-            "127.0.0.1",
-            "127.8.0.1",
-            "[::1]",
-            "[::ffff:127.0.0.1]",
-            "0.0.0.0",
-        ];
-        assert_eq!(own.map(|host| is_loopback(&format!("http://{host}/"))), [true; 8]);
-        let other = ["localhost.example", "notlocalhost", "192.0.2.1"];
-        assert_eq!(other.map(|host| is_loopback(&format!("http://{host}/"))), [false; 3]);
-    }
-
-    #[test]
-    fn a_wait_is_seconds_or_a_date() {
-        let texts = ["120", "Thu, 01 Jan 1970 00:03:00 GMT", "Thu, 01 Jan 1970 00:00:00 GMT", "-1", "soon"];
-        let waits = texts.map(|text| wait(text, Time::from_unix(60)).map(|wait| wait.as_secs()));
-        assert_eq!(waits, [Some(120), Some(120), None, None, None]);
-    }
 }

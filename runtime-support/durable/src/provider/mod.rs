@@ -5,6 +5,7 @@ mod command;
 mod contract;
 mod error;
 mod http;
+mod lookup;
 mod policy;
 mod protocol;
 pub(crate) mod question;

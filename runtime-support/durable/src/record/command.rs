@@ -46,6 +46,9 @@ pub struct Command {
     /// For a message, what the keys of its effects are made from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) cause: Option<u64>,
+    /// Whether its effects are left out, whenever it lands.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) quiet: bool,
 }
 
 /// A `call` that waits for the outcome of its event.
@@ -77,6 +80,7 @@ impl Command {
             call: None,
             hook: None,
             cause: None,
+            quiet: false,
         }
     }
 

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use fromset::json::shape::{EventShape, FieldShape, StateShape};
+use fromset::json::shape::{EventShape, FieldShape};
 use fromset::json::{Object, Shape};
 use serde::{Deserialize, Serialize};
+
+use crate::states::find;
 
 /// The `body` of `fromset_shape`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -48,16 +50,4 @@ impl Deployed {
     pub fn effect<'a>(&'a self, name: &'a str) -> &'a str {
         find(&self.shape.effects, name, |it| (&it.name, &it.was)).map_or(name, |effect| &effect.name)
     }
-
-    /// The states that are active in a row's stored state: its leaves, and those around them.
-    pub fn active(&self, stored: &str) -> Vec<&StateShape> {
-        let state = |name: &str| find(&self.shape.states, name, |it| (&it.name, &it.was));
-        let leaves = state(stored).map_or_else(|| stored.split('+').filter_map(state).collect(), |leaf| vec![leaf]);
-        leaves.into_iter().flat_map(|leaf| std::iter::successors(Some(leaf), |it| state(it.parent.as_ref()?))).collect()
-    }
-}
-
-fn find<'a, T>(all: &'a [T], name: &str, names: fn(&T) -> (&String, &Vec<String>)) -> Option<&'a T> {
-    let formerly = || all.iter().find(|it| names(it).1.iter().any(|former| former == name));
-    all.iter().find(|it| names(it).0 == name).or_else(formerly)
 }

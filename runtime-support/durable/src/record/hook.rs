@@ -2,13 +2,15 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use fromset::__private::wire::ELEMENT;
 use fromset::Time;
 use serde::{Deserialize, Serialize};
 
+use crate::Result;
 use crate::clock::millis;
+use crate::db::Fetched;
 use crate::digest::{bytes_digest, time_prefix};
 
 /// Parts of the names of headers that hold a credential, or the URL that may.
@@ -36,7 +38,13 @@ pub(crate) struct Hook {
     #[serde(default)]
     pub is_hex: bool,
     pub body: Arc<str>,
+    /// Set once the machines have read it.
+    #[serde(skip)]
+    pub taken: OnceLock<Taken>,
 }
+
+/// The machines that knew a webhook's type, each with the elements of a batch whose types it did not know.
+pub(crate) type Taken = BTreeMap<String, Vec<usize>>;
 
 impl Hook {
     /// Leaves out every header that may hold a credential, unless an envelope reads it.
@@ -51,6 +59,7 @@ impl Hook {
             headers: named.filter(|(name, _)| is_kept(name)).collect(),
             is_hex: text.is_none(),
             body: text.map_or_else(|| hex::encode(body).into(), Arc::from),
+            taken: OnceLock::new(),
         }
     }
 
@@ -59,7 +68,32 @@ impl Hook {
         let mut headers = self.headers.clone();
         headers.insert(ELEMENT.to_owned(), position.to_string());
         let id = format!("{}.{machine}.{position}", self.id);
-        Self { id, at: self.at, machine: Some(machine.to_owned()), headers, is_hex: false, body: body.into() }
+        Self {
+            id,
+            at: self.at,
+            machine: Some(machine.to_owned()),
+            headers,
+            is_hex: false,
+            body: body.into(),
+            taken: OnceLock::new(),
+        }
+    }
+
+    pub fn read(row: &Fetched) -> Result<Self> {
+        Ok(Self {
+            id: row.text(0)?.to_owned(),
+            at: row.int(1)?,
+            machine: row.maybe_text(2)?.map(str::to_owned),
+            headers: row.json(3)?,
+            is_hex: row.int(4)? != 0,
+            body: row.text(5)?.into(),
+            taken: OnceLock::new(),
+        })
+    }
+
+    /// For the id of an element, that of its batch and its position there.
+    pub fn batch_of(id: &str) -> Option<(&str, usize)> {
+        Some((id.split_once('.')?.0, id.rsplit_once('.')?.1.parse().ok()?))
     }
 
     pub fn header_list(&self) -> Vec<(&str, &str)> {

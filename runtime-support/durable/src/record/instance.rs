@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use fromset::json::StoredRow;
-use fromset::{Pid, Time, Verdict};
+use fromset::{Pid, Stamp, Time, Verdict};
 use serde::{Deserialize, Serialize};
 
 use super::command::{Command, Receipt};
@@ -57,6 +57,20 @@ pub(crate) struct Instance {
     /// Whether a schedule was ever bound to it.
     #[serde(skip_serializing_if = "is_default")]
     pub scheduled: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub loaded: Option<Loaded>,
+}
+
+/// What a row remembers of the export that it was loaded from, to judge the events from before.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Loaded {
+    /// `None` if the export only filled some fields.
+    pub state: Option<String>,
+    /// The object's, as far as it is known.
+    #[serde(default, skip_serializing_if = "Stamp::is_none")]
+    pub stamp: Stamp,
+    /// An event of this time or later is newer than the export.
+    pub before: Time,
 }
 
 impl Instance {

@@ -60,6 +60,9 @@ pub enum Happened {
         to: String,
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         replayed: bool,
+        /// The id of its webhook, which is kept for `keep_hooks`.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        hook: Option<String>,
     },
     /// A timer fired.
     #[non_exhaustive]
@@ -67,6 +70,12 @@ pub enum Happened {
     /// The sender's record was taken.
     #[non_exhaustive]
     Resync { from: String, to: String },
+    /// The row was loaded from an export.
+    #[non_exhaustive]
+    Backfill { from: String, to: String },
+    /// These fields were filled from the row's earlier events.
+    #[non_exhaustive]
+    Reprocessed { fields: Vec<String> },
     /// A parked event waited too long or can no longer land, and is a dead letter now.
     #[non_exhaustive]
     Expired { event: String, id: Option<String> },

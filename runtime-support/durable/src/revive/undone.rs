@@ -5,6 +5,7 @@ use fromset::json::shape::StateShape;
 use crate::record::deployed::Deployed;
 use crate::record::outbox::{Entry, topic};
 use crate::record::progress::Progress;
+use crate::states::active;
 use crate::tx::{Tx, history};
 use crate::{Happened, LogEntry, Result};
 
@@ -72,11 +73,11 @@ impl Origin<'_> {
     fn narrow(&mut self, step: &LogEntry, effect: &str, nth: usize) {
         let before = match &step.happened {
             Happened::Event { from, .. } | Happened::Timer { from, .. } | Happened::Resync { from, .. } => {
-                self.record.active(from)
+                active(&self.record.shape, from)
             }
             _ => Vec::new(),
         };
-        let after = self.record.active(&step.row.state);
+        let after = active(&self.record.shape, &step.row.state);
         // A rule's own effect is never undone. One that only blocks emit may come from leaving and entering one state.
         let by_rule = self.record.shape.effects.iter().any(|it| it.name == effect && it.by_rule);
         self.left.retain(|state| before.contains(state) && !(by_rule && after.contains(state)));
@@ -96,7 +97,7 @@ impl Origin<'_> {
 
     /// Takes a state that the row has been in since, and says why if the effect is undone by then.
     fn sees(&mut self, stored: &str) -> Option<String> {
-        let active = self.record.active(stored);
+        let active = active(&self.record.shape, stored);
         if let Some(state) = self.left.iter().find(|state| active.contains(state)) {
             return Some(format!("its row has since come back to {}", state.name));
         }

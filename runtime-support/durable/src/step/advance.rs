@@ -22,7 +22,7 @@ use crate::{Error, Result};
 
 /// What has happened to a row since its parked events were last tried.
 #[derive(PartialEq)]
-pub(super) enum Since {
+pub(crate) enum Since {
     Unchanged,
     /// An event landed on it in this state and at this stamp.
     Landed(String, Stamp),
@@ -50,7 +50,7 @@ pub(super) async fn open(tx: &mut Tx<'_>, pid: &Pid) -> Result<()> {
 }
 
 /// Fires every timer that is due. Whenever the row may have changed, its parked events get another try first.
-pub(super) async fn advance(tx: &mut Tx<'_>, pid: &Pid, mut since: Since) -> Result<()> {
+pub(crate) async fn advance(tx: &mut Tx<'_>, pid: &Pid, mut since: Since) -> Result<()> {
     let mut catch_up = CatchUp::default();
     loop {
         if since != Since::Unchanged && !tx.parked(pid).is_empty() {

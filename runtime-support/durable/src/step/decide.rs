@@ -3,10 +3,12 @@
 use fromset::Pid;
 use fromset::json::{Shape, StoredRow};
 
+use super::loaded::{hush, judge};
 use crate::digest::number;
-use crate::machine::{Decision, Input, Scene};
+use crate::machine::{Decision, Event, Input, Scene};
 use crate::record::deployed::Deployed;
 use crate::record::instance::Instance;
+use crate::states::active;
 use crate::tx::Tx;
 use crate::{Command, Error, Origin, Result};
 
@@ -17,12 +19,10 @@ pub(crate) async fn decide(
     input: Input<'_>,
     command: Option<&Command>,
 ) -> Result<Decision> {
-    let mut needed = Vec::new();
-    if let Input::Step(event, _) | Input::Settle(event, _) = input {
-        for need in &event.needs {
-            needed.extend(state_of(tx, need).await?.map(|state| (need.clone(), state)));
-        }
-    }
+    let needed = match input {
+        Input::Step(event, _) | Input::Settle(event, _) => needed_by(tx, event).await?,
+        _ => Vec::new(),
+    };
     let machine = tx.shared.machine(pid.machine())?;
     tx.lock(pid).await?;
     let deployments = &tx.deployments;
@@ -31,8 +31,15 @@ pub(crate) async fn decide(
     let row = instance.map(|it| &it.row);
     let cause = cause(&deployments.first_pid(pid), &machine.shape, instance, input, command);
     let event_id = command.and_then(|command| command.id.as_deref());
-    let decided = machine.rules.decide(&Scene { pid, row, cause, now: tx.now, event_id, needed: &needed }, input);
-    let mut decision = decided.map_err(|error| deployments.excuse(machine.name(), error))?;
+    let scene = Scene { pid, row, cause, now: tx.now, event_id, needed: &needed };
+    let mut decision =
+        machine.rules.decide(&scene, input).map_err(|error| deployments.excuse(machine.name(), error))?;
+    if let Some(loaded) = instance.and_then(|it| it.loaded.as_ref()) {
+        judge(machine, loaded, &scene, input, &mut decision);
+    }
+    if command.is_some_and(|command| command.quiet) {
+        hush(&mut decision, row, tx.now);
+    }
     if let Some(old) = row {
         pass_on_fields(old, &mut decision.row);
         let base = old.recent.as_ref().and_then(|recent| recent.base.as_ref());
@@ -44,6 +51,15 @@ pub(crate) async fn decide(
         }
     }
     Ok(decision)
+}
+
+/// The states of the rows that an event needs, as far as they exist.
+pub(crate) async fn needed_by(tx: &mut Tx<'_>, event: &Event) -> Result<Vec<(Pid, String)>> {
+    let mut needed = Vec::new();
+    for need in &event.needs {
+        needed.extend(state_of(tx, need).await?.map(|state| (need.clone(), state)));
+    }
+    Ok(needed)
 }
 
 /// The state of a row under today's source, if the row exists.
@@ -103,7 +119,7 @@ fn pass_on_the_rest(old: &StoredRow, known: &StoredRow, new: &mut StoredRow, new
     for (history, states) in old.history.iter().filter(|(history, _)| !known.history.contains_key(*history)) {
         new.history.entry(history.clone()).or_insert_with(|| states.clone());
     }
-    let active = newest.active(&new.state);
+    let active = active(&newest.shape, &new.state);
     let still_runs =
         |key: &str| key.rsplit_once('#').is_some_and(|(state, _)| active.iter().any(|it| it.name == state));
     let timers = old.timers.iter().filter(|(key, _)| !known.timers.contains_key(*key) && still_runs(key));

@@ -7,7 +7,7 @@ use super::advance::{Since, advance, open, rest};
 use super::decide::decide;
 use super::land::{bury, land, verdict};
 use super::parked::park;
-use super::take::create;
+use super::take::start;
 use crate::check::{check_depth, check_name};
 use crate::machine::{Event, Input};
 use crate::record::identity::Identity;
@@ -66,7 +66,9 @@ pub(crate) async fn deliver_read(tx: &mut Tx<'_>, command: &Command, event: &Eve
     let stamp = Stamp { at: command.stamp.at.or(arrival), ..command.stamp };
     let command = Command { event: event.name.clone(), data: event.data.clone(), stamp, ..command.clone() };
     if is_new {
-        create(tx, pid, Identity::of_account(command.account.as_deref())).await?;
+        let mut decision = decide(tx, pid, Input::Open, None).await?;
+        decision.effects.retain(|_| !command.quiet);
+        start(tx, pid, Identity::of_account(command.account.as_deref()), decision).await?;
     }
     open(tx, pid).await?;
     let stepped = step(tx, command, event).await;

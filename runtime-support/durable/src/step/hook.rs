@@ -13,7 +13,7 @@ use crate::check::check_text_depth;
 use crate::clock::millis;
 use crate::digest::timed_id;
 use crate::machine::{Event, Hosted};
-use crate::record::hook::Hook;
+use crate::record::hook::{Hook, Taken};
 use crate::record::outbox::{Entry, topic};
 use crate::tx::{Tx, Wants};
 use crate::{Command, DeadLetter, Early, Error, Hooked, Result};
@@ -109,6 +109,7 @@ impl Arrival {
             Some((machine, error)) => reads.push((machine.name().to_owned(), Read::faulty(error), hook.clone())),
             None => {}
         }
+        hook.taken.get_or_init(|| taken(&reads));
         Ok(Self { hook: hook.clone(), reads })
     }
 
@@ -118,6 +119,18 @@ impl Arrival {
             _ => wants,
         })
     }
+}
+
+fn taken(reads: &[(String, Read, Arc<Hook>)]) -> Taken {
+    let mut taken = Taken::new();
+    for (machine, read, hook) in reads {
+        match (read, Hook::batch_of(&hook.id)) {
+            (Read::Unknown(_), None) => {}
+            (Read::Unknown(_), Some((_, position))) => taken.entry(machine.clone()).or_default().push(position),
+            _ => _ = taken.entry(machine.clone()).or_default(),
+        }
+    }
+    taken
 }
 
 /// An event that one machine knows has its number in that machine's rows, and in no other's.

@@ -61,5 +61,16 @@ pub(super) fn receipt(command: &Command, decision: &Decision) -> Receipt {
 pub(super) fn happened(command: &Command, receipt: &Receipt, replayed: bool) -> Happened {
     let Command { event, id, data, stamp, origin, .. } = command.clone();
     let (verdict, from, to) = (receipt.verdict, receipt.from.clone(), receipt.to.clone());
-    Happened::Event { event, id, data, stamp, origin, verdict, from, to, replayed }
+    Happened::Event {
+        event,
+        id,
+        data,
+        stamp,
+        origin,
+        verdict,
+        from,
+        to,
+        replayed,
+        hook: command.hook.as_ref().map(|hook| hook.id.clone()),
+    }
 }

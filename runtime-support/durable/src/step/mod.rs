@@ -1,6 +1,6 @@
 //! The step: everything that happens to a row inside one transaction. Each file uses only those listed before it.
 //!
-//! `decide`, `post`, `statements`, `effects`, `take`, `lookup`, `land`, `reread`, `parked`, `timers`, `advance`,
+//! `loaded`, `decide`, `post`, `statements`, `effects`, `take`, `lookup`, `land`, `reread`, `parked`, `timers`, `advance`,
 //! `deliver`, and then `resync` and `hook`.
 
 pub(crate) mod advance;
@@ -9,6 +9,7 @@ pub(crate) mod deliver;
 mod effects;
 pub(crate) mod hook;
 pub(crate) mod land;
+pub(crate) mod loaded;
 pub(crate) mod lookup;
 pub(crate) mod parked;
 pub(crate) mod post;

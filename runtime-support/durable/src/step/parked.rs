@@ -59,7 +59,7 @@ fn keeps_more(tx: &Tx<'_>, pid: &Pid, decision: &Decision) -> Result<bool> {
 }
 
 /// The parked events as today's source reads them, in the order in which they are tried.
-pub(super) async fn held(tx: &mut Tx<'_>, pid: &Pid) -> Result<Vec<Parked>> {
+pub(crate) async fn held(tx: &mut Tx<'_>, pid: &Pid) -> Result<Vec<Parked>> {
     let machine = tx.shared.machine(pid.machine())?;
     tx.deployments.check(machine.name())?;
     let mut held: Vec<Parked> = Vec::new();

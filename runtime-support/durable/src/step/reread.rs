@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use fromset::__private::wire::is_alike;
 use fromset::json::{DecodeError, Decoded, Shape};
 use fromset::{Delivery, Pid};
 
@@ -42,10 +43,9 @@ pub(crate) fn decode(machine: &Hosted, hook: &Arc<Hook>) -> Option<Command> {
 /// Why today's source finds no event in a webhook. It is `None` if the webhook only goes by a name that the event has
 /// had, so that what was read from it stands.
 pub(crate) fn misfit(tx: &Tx<'_>, machine: &Hosted, hook: &Hook, event: &str) -> Option<DecodeError> {
-    let bare = |name: &str| name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
     let former = tx.deployments.record(machine.name()).and_then(|record| record.event(event)).map(|it| &it.was);
     match machine.rules.decode(&hook.header_list(), &hook.bytes()) {
-        Ok(Decoded::NotOurs { name }) if former.into_iter().flatten().any(|was| bare(was) == bare(&name)) => None,
+        Ok(Decoded::NotOurs { name }) if former.into_iter().flatten().any(|was| is_alike(was, &name)) => None,
         Ok(Decoded::NotOurs { name }) => Some(DecodeError::UnknownEvent(name)),
         Ok(Decoded::UnknownStatus { status, .. }) => Some(DecodeError::UnknownState(status)),
         decoded => decoded.err(),
@@ -101,7 +101,9 @@ pub(crate) async fn reread(tx: &mut Tx<'_>, parked: &Parked) -> Result<Reading> 
     };
     let decoded = hook.and_then(|hook| Some((decode(machine, &hook)?, hook)));
     Ok(match (decoded, stored) {
-        (Some((fresh, _)), _) if (&fresh.pid, &fresh.id) == (&command.pid, &command.id) => Reading::Fresh(fresh.into()),
+        (Some((fresh, _)), _) if (&fresh.pid, &fresh.id) == (&command.pid, &command.id) => {
+            Reading::Fresh(Command { quiet: command.quiet, ..fresh }.into())
+        }
         (Some((_, hook)), _) => Reading::Elsewhere(hook),
         (None, Ok(event)) => Reading::Fresh(Command { event: event.name, data: event.data, ..command.clone() }.into()),
         // After a rollback, the source that can read it may come back.

@@ -1,7 +1,7 @@
 //! Lookups: the sender's own record settles what its events cannot.
 
 use fromset::__private::hold;
-use fromset::{ResyncError, Verdict};
+use fromset::{Pid, ResyncError, Verdict};
 
 use super::advance::{Since, advance, open, rest};
 use super::decide::decide;
@@ -56,6 +56,11 @@ async fn take_record(tx: &mut Tx<'_>, ticket: &Ticket, record: &Record) -> Resul
     let happened = Happened::Resync { from: decision.from.clone(), to: decision.row.state.clone() };
     tx.instance_mut(pid)?.landed += 1;
     take(tx, pid, decision, Some(happened)).await?;
+    settle(tx, pid, answered).await
+}
+
+/// After a record: settles the lookups that it answers, and tries the other parked events again.
+pub(crate) async fn settle(tx: &mut Tx<'_>, pid: &Pid, answered: Vec<Parked>) -> Result<()> {
     for mut parked in answered {
         // One that only waited too long is not known to be covered by the record, so it takes its chance first.
         if parked.receipt.verdict != Verdict::Lookup {

@@ -21,6 +21,11 @@ use crate::{Happened, Result};
 /// Makes a locked row that does not exist.
 pub(crate) async fn create(tx: &mut Tx<'_>, pid: &Pid, process: Identity) -> Result<()> {
     let decision = decide(tx, pid, Input::Open, None).await?;
+    start(tx, pid, process, decision).await
+}
+
+/// The same, from the decision that starts it.
+pub(super) async fn start(tx: &mut Tx<'_>, pid: &Pid, process: Identity, decision: Decision) -> Result<()> {
     tx.put_instance(pid, Instance { born: millis(tx.now), process, ..Instance::default() });
     let happened = (!decision.effects.is_empty()).then_some(Happened::Started);
     take(tx, pid, decision, happened).await.map(drop)

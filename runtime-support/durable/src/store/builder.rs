@@ -5,9 +5,11 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use fromset::__private::wire::is_alike;
 use fromset::json::JsonMachine;
 
 use super::handle::Store;
+use crate::api::Api;
 use crate::db::Database;
 use crate::deploy::{Terms, deploy};
 use crate::engine::Engine;
@@ -19,7 +21,7 @@ use crate::record::outbox::topic;
 use crate::record::progress::LOOKUP;
 use crate::schedule::shell::Shell;
 use crate::shared::Shared;
-use crate::{Account, Clock, Error, Limits, Policy, Provider, Result};
+use crate::{Account, Clock, Error, ExportError, Limits, Lookup, Policy, Provider, Result};
 
 /// Describes a [`Store`].
 #[derive(Default)]
@@ -28,6 +30,7 @@ pub struct Builder {
     machines: Vec<Hosted>,
     providers: Vec<(String, Registered)>,
     destinations: Vec<(String, Registered)>,
+    lookups: BTreeMap<String, Lookup>,
     accounts: BTreeMap<String, Account>,
     crontab_shell: Option<Shell>,
     /// The variables that hold secrets, which no crontab command gets.
@@ -56,6 +59,13 @@ impl Builder {
     /// `Machine.lookup` or `lookup` to answer lookups. The longer form wins.
     pub fn provider(mut self, name: impl Into<String>, provider: impl Provider, policy: Policy) -> Self {
         self.providers.push((name.into(), Registered::new(provider, policy)));
+        self
+    }
+
+    /// Has a sender's API answer lookups and list objects. `name` is a machine's, or `stripe` for every machine of Stripe's
+    /// that has none of its own. A provider called `Machine.lookup` answers in its place.
+    pub fn lookup(mut self, name: impl Into<String>, lookup: Lookup) -> Self {
+        self.lookups.insert(name.into(), lookup);
         self
     }
 
@@ -106,6 +116,12 @@ impl Builder {
         self
     }
 
+    /// Carries the rows over to a new source as usual, but never back to one that the database has since left behind.
+    pub fn never_roll_back(mut self) -> Self {
+        self.terms.never_goes_back = true;
+        self
+    }
+
     /// Lets the start go on past a change that would stop it, such as `Invoice.total` for a field that is gone. The
     /// name is in the text of [`Error::Changed`].
     pub fn accept(mut self, name: impl Into<String>) -> Self {
@@ -128,8 +144,14 @@ impl Builder {
         }
         let destinations = self.destinations.iter().filter_map(|(it, _)| topic::as_destination(it)).map(str::to_owned);
         let accounts = Accounts::new(self.accounts, destinations.collect())?;
-        let providers: BTreeMap<_, _> =
-            by_topic(&machines, self.providers)?.into_iter().chain(self.destinations).collect();
+        let apis = apis(&machines, &self.lookups)?;
+        let answering = apis
+            .iter()
+            .map(|(name, api)| (format!("{name}.{LOOKUP}"), Registered::new(api.clone(), Policy::default())));
+        let providers: BTreeMap<_, _> = by_topic(&machines, answering.chain(self.providers).collect())?
+            .into_iter()
+            .chain(self.destinations)
+            .collect();
         let shared = Arc::new(Shared {
             database: Database::open(url, !self.must_exist).await?,
             headers: machines.values().flat_map(|machine| machine.shape.headers.clone()).collect(),
@@ -152,9 +174,34 @@ impl Builder {
             engine: Engine::start(shared.clone()),
             shared,
             providers: providers.into(),
+            apis: apis.into(),
             crontab_shell: shell.map(Arc::new),
         })
     }
+}
+
+fn apis(machines: &BTreeMap<String, Hosted>, lookups: &BTreeMap<String, Lookup>) -> Result<BTreeMap<String, Api>> {
+    const STRIPE: &str = "stripe";
+    let names = |name: &str, machine: &Hosted| is_alike(name, machine.name());
+    let covers = |name: &str, machine: &Hosted| name == STRIPE && machine.shape.object.kind.is_some();
+    if let Some(name) = lookups.keys().find(|name| !machines.values().any(|it| names(name, it) || covers(name, it))) {
+        return Err(match name.as_str() {
+            STRIPE => ExportError::Settings {
+                name: name.clone(),
+                problem: "finds no machine with `envelope stripe` and Stripe's event names",
+            }
+            .into(),
+            _ => Error::unknown("machine for the lookup", name, machines.keys().map(String::as_str)),
+        });
+    }
+    let mut apis = BTreeMap::new();
+    for machine in machines.values() {
+        let own = lookups.iter().find(|(name, _)| names(name, machine));
+        if let Some((name, lookup)) = own.or_else(|| lookups.iter().find(|(name, _)| covers(name, machine))) {
+            apis.insert(machine.name().to_owned(), Api::new(name, lookup, &machine.shape)?);
+        }
+    }
+    Ok(apis)
 }
 
 fn by_topic(

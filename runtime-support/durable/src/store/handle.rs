@@ -6,6 +6,7 @@ use std::sync::Arc;
 use fromset::Time;
 
 use crate::Result;
+use crate::api::Api;
 use crate::engine::Engine;
 use crate::provider::Registered;
 use crate::schedule::Schedules;
@@ -21,6 +22,8 @@ pub struct Store {
     pub(crate) engine: Engine,
     /// By topic.
     pub(crate) providers: Arc<BTreeMap<String, Registered>>,
+    /// By machine.
+    pub(crate) apis: Arc<BTreeMap<String, Api>>,
     /// Where crontab commands run, if this store runs them.
     pub(crate) crontab_shell: Option<Arc<Shell>>,
 }

@@ -11,6 +11,7 @@ mod rebuild;
 mod retention;
 mod runs;
 mod stuck;
+mod takeover;
 
 pub use self::builder::Builder;
 pub use self::handle::Store;

@@ -34,8 +34,17 @@ impl Writes {
         let mut texts = vec![b' '];
         let mut rows = Vec::new();
         for hook in hooks {
-            let Hook { id, at, machine, headers, is_hex, body } = &**hook;
-            rows.push((id, at, machine, json(headers), u8::from(*is_hex), texts.len() + 1, body.len()));
+            let Hook { id, at, machine, headers, is_hex, body, taken } = &**hook;
+            rows.push((
+                id,
+                at,
+                machine,
+                json(headers),
+                u8::from(*is_hex),
+                texts.len() + 1,
+                body.len(),
+                taken.get().map(json),
+            ));
             texts.extend_from_slice(body.as_bytes());
         }
         if !rows.is_empty() {
@@ -89,10 +98,11 @@ impl Tx<'_> {
         writes.add(dead::PUT, letters);
         writes.add_hooks(pending.hooks.iter().filter(|hook| hook.body.len() <= LARGE));
         for hook in pending.hooks.iter().filter(|hook| hook.body.len() > LARGE) {
-            let Hook { id, at, machine, headers, is_hex, body } = &**hook;
+            let Hook { id, at, machine, headers, is_hex, body, taken } = &**hook;
+            let taken = taken.get().map(json).unwrap_or_default();
             let machine = machine.as_deref().unwrap_or_default();
             self.conn
-                .execute(hooks::PUT_LARGE, args![id, *at, machine, &json(headers), i64::from(*is_hex), body])
+                .execute(hooks::PUT_LARGE, args![id, *at, machine, &json(headers), i64::from(*is_hex), body, &taken])
                 .await?;
         }
         self.conn.execute_together(&writes.0).await?;

@@ -3,18 +3,20 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use fromset::Pid;
+use fromset::{Pid, Time};
 
+use super::history;
 use super::wants::Wants;
 use super::working_set::{Slot, Tx};
 use crate::check::check_name;
 use crate::db::statements::{hooks, outbox, parked, rows, shapes};
 use crate::db::{Fetched, args, json};
+use crate::deployments::Deployments;
 use crate::limits::LARGE;
 use crate::record::hook::{Hook, KeptHook};
 use crate::record::instance::{Instance, Kept, Parked};
 use crate::record::outbox::Entry;
-use crate::{Error, Result};
+use crate::{Error, LogEntry, Result};
 
 const LOOK_BACK: usize = 32;
 
@@ -23,6 +25,12 @@ impl Tx<'_> {
     pub async fn load(&mut self, wants: &Wants) -> Result<()> {
         self.lock_all_of(&[wants]).await?;
         self.read(&[wants], usize::MAX).await.map(drop)
+    }
+
+    /// The same, but a large row is read only once it is asked for.
+    pub async fn lock_and_read_ahead(&mut self, wants: &Wants) -> Result<()> {
+        self.lock_all_of(&[wants]).await?;
+        self.read_ahead(&[wants]).await.map(drop)
     }
 
     pub(super) async fn lock_all_of(&mut self, wants: &[&Wants]) -> Result<()> {
@@ -190,15 +198,37 @@ impl Tx<'_> {
         if let Some(pending) = self.pending.hooks.iter().find(|hook| hook.id == *id) {
             return Ok(Some(pending.clone()));
         }
-        let Some(row) = self.conn.fetch(hooks::ONE, args![id]).await?.pop() else { return Ok(None) };
-        self.weight += row.text(4)?.len();
-        Ok(Some(Arc::new(Hook {
-            id: id.clone(),
-            at: row.int(0)?,
-            machine: row.maybe_text(1)?.map(str::to_owned),
-            headers: row.json(2)?,
-            is_hex: row.int(3)? != 0,
-            body: row.text(4)?.into(),
-        })))
+        let hook = self.hooks(&[id]).await?.pop();
+        self.weight += hook.as_ref().map_or(0, |hook| hook.body.len());
+        Ok(hook)
+    }
+
+    /// Those of them that are stored.
+    pub async fn hooks(&mut self, ids: &[&str]) -> Result<Vec<Arc<Hook>>> {
+        self.conn
+            .fetch(hooks::THESE, args![&json(ids)])
+            .await?
+            .iter()
+            .map(|row| Hook::read(row).map(Arc::new))
+            .collect()
+    }
+
+    /// A page of a row's log as it is stored, without what this transaction has yet to write.
+    pub async fn stored_log(&mut self, pid: &Pid, after: u64, limit: u64) -> Result<Vec<LogEntry>> {
+        history::page(&mut self.conn, pid, after, limit).await
+    }
+
+    /// The time of a locked row's last log entry.
+    pub async fn changed_at(&mut self, pid: &Pid) -> Result<Option<Time>> {
+        if self.pending.log.iter().any(|entry| entry.1 == *pid) {
+            return Ok(Some(self.now));
+        }
+        let born = self.instance(pid)?.born;
+        Ok(history::last(&mut self.conn, pid, born).await?.map(|entry| entry.at))
+    }
+
+    /// Goes on as if these were the database's. Such a transaction must be rolled back.
+    pub fn assume(&mut self, deployments: Arc<Deployments>) {
+        (self.deployments, self.has_checked_deployments) = (deployments, true);
     }
 }

@@ -60,6 +60,8 @@ fn tell(happened: &Happened) -> String {
         }
         Happened::Timer { verdict, from, to, .. } => format!("timer  {verdict}  {from} -> {to}"),
         Happened::Resync { from, to, .. } => format!("resync  {from} -> {to}"),
+        Happened::Backfill { from, to, .. } => format!("backfill  {from} -> {to}"),
+        Happened::Reprocessed { fields, .. } => format!("reprocessed  {}", fields.join(" ")),
         Happened::Run { name, status, detail, .. } => format!("run of {name}  {}{}", status.name(), because(detail)),
         Happened::Reply { from, reply, state, data, reason, dropped, .. } => {
             let (kind, state) = (format!("{reply:?}").to_lowercase(), state.as_deref().unwrap_or("-"));

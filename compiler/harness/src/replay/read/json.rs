@@ -3,6 +3,7 @@
 use std::io::BufRead;
 
 use fromset_core::wire::{Message, Outline};
+use fromset_records::Flaw;
 
 use crate::replay::error::{Problem, Stop};
 use crate::replay::fold::Fold;
@@ -45,7 +46,7 @@ pub fn read(mut input: impl BufRead, mut line: usize, limit: usize, fold: &mut F
         }
         input.consume(1);
     }
-    array_line.map_or(Ok(()), |line| Err(Problem::OpenArray.at(line)))
+    array_line.map_or(Ok(()), |line| Err(Problem::File(Flaw::OpenArray).at(line)))
 }
 
 /// The fast path: takes lines straight from the buffer while each is one object, and says whether there were any.
@@ -108,9 +109,8 @@ fn take(object: &[u8], exceeded: Option<usize>, line: usize, fold: &mut Fold<'_>
     let taken = match (exceeded, str::from_utf8(object)) {
         (Some(limit), _) => Err(Problem::TooLong(limit).at(line)),
         (_, Ok(json)) => fold.take_json(json, line),
-        (_, Err(error)) => {
-            Err(Problem::NotUtf8.at(line + object[..error.valid_up_to()].iter().filter(|&&it| it == b'\n').count()))
-        }
+        (_, Err(error)) => Err(Problem::File(Flaw::NotUtf8)
+            .at(line + object[..error.valid_up_to()].iter().filter(|&&it| it == b'\n').count())),
     };
     taken.map_err(|stop| match stop {
         Stop::At(_, Problem::Json { .. } | Problem::TooLong(_)) => cut_short(object, line).unwrap_or(stop),

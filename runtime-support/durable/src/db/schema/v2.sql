@@ -4,6 +4,7 @@ CREATE TABLE fromset_hook (
     at      BIGINT NOT NULL,
     machine NAME_TEXT,               -- the one that it was addressed to, unless it was for all
     headers TEXT NOT NULL,           -- a JSON object, without credentials
+    taken   TEXT,                    -- JSON: each machine that knew its type, with the elements of a batch that it did not
     is_hex  BIGINT NOT NULL,         -- 1 if the body is not text, and so is given in hex
     body    TEXT NOT NULL
 );

@@ -29,3 +29,9 @@ pub const EFFECTS: &str =
     "SELECT effects FROM fromset_log WHERE born = $1 AND pid = $2 AND seq <= $3 AND effects IS NOT NULL ORDER BY seq";
 pub const BORN: &str = "
     SELECT coalesce((SELECT born FROM fromset_instance WHERE pid = $1), (SELECT MAX(born) FROM fromset_log WHERE pid = $1))";
+
+/// The rows of the machine `$1` after the pid `$2`, each with the first entry that it still has, unless that is long.
+pub const FIRSTS: &str = "
+    SELECT pid, (SELECT CASE WHEN octet_length(l.body) <= 65536 THEN l.body END FROM fromset_log AS l
+                 WHERE l.born = i.born AND l.pid = i.pid ORDER BY l.seq LIMIT 1)
+    FROM fromset_instance AS i WHERE pid > $2 AND pid < $1 || '0' ORDER BY pid LIMIT 200";

@@ -33,6 +33,14 @@ pub const OF_MACHINE: &str = "
 pub const IN_STATE: &str = "
     SELECT pid, CASE WHEN octet_length(body) <= 65536 THEN body END, born FROM fromset_instance
     WHERE state = $5 AND pid > $2 AND pid < $1 || '0' AND (body LIKE $3 OR body LIKE $4) ORDER BY pid LIMIT 200";
+/// The states that any rows are in, found by one step in their index for each.
+pub const STATES: &str = "
+    WITH RECURSIVE found (state) AS (
+        SELECT MIN(state) FROM fromset_instance
+        UNION ALL
+        SELECT (SELECT MIN(i.state) FROM fromset_instance AS i WHERE i.state > found.state) FROM found WHERE state IS NOT NULL)
+    SELECT state FROM found WHERE state IS NOT NULL";
+
 pub const FIRST_FROM: &str = "SELECT pid, body FROM fromset_instance WHERE pid >= $1 ORDER BY pid LIMIT 1";
 pub const PIDS_AFTER: &str =
     "SELECT pid FROM fromset_instance WHERE pid > $2 AND pid < $1 || '0' ORDER BY pid LIMIT 128";

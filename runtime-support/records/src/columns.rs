@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use csv::StringRecord;
 use fromset_core::wire::Message;
 
-use crate::replay::error::Problem;
+use crate::sink::Flaw;
 
 /// Deeper parts of a column's name stay one name.
 const DEPTH: usize = 32;
@@ -36,10 +36,10 @@ impl Columns {
         Self { names, members }
     }
 
-    pub fn check_distinct(&self) -> Result<(), Problem> {
+    pub fn check_distinct(&self) -> Result<(), Flaw> {
         let mut seen = HashSet::new();
         let twice = self.names.iter().find(|name| !name.is_empty() && !seen.insert(name.to_lowercase()));
-        twice.map_or(Ok(()), |name| Err(Problem::ColumnTwice(name.clone())))
+        twice.map_or(Ok(()), |name| Err(Flaw::ColumnTwice(name.clone())))
     }
 
     /// Whether the row is the header again, as in files that were joined.
@@ -47,17 +47,21 @@ impl Columns {
         row.iter().map(|cell| cell.trim_start_matches('\u{feff}').trim()).eq(&self.names)
     }
 
-    /// Lends the row as a message. Its cells stand in for HTTP headers as well.
-    pub fn with_message<T>(&self, row: &StringRecord, read: impl FnOnce(&Message<'_>) -> T) -> Result<T, Problem> {
-        if row.iter().skip(self.names.len()).any(|cell| !cell.trim().is_empty()) {
-            return Err(Problem::ExtraCells { found: row.len(), expected: self.names.len() });
+    pub fn check_length(&self, row: &StringRecord) -> Result<(), Flaw> {
+        match row.iter().skip(self.names.len()).any(|cell| !cell.trim().is_empty()) {
+            true => Err(Flaw::ExtraCells { found: row.len(), expected: self.names.len() }),
+            false => Ok(()),
         }
+    }
+
+    /// Lends the row as a message. Its cells stand in for HTTP headers as well.
+    pub fn with_message<T>(&self, row: &StringRecord, read: impl FnOnce(&Message<'_>) -> T) -> T {
         let mut json = Vec::with_capacity(256);
         write_object(&self.members, row, &mut json);
         let cells = self.names.iter().map(String::as_str).zip(row);
         let headers: Vec<_> = cells.filter(|(_, cell)| !cell.is_empty()).collect();
         let json = String::from_utf8(json).expect("JSON is UTF-8");
-        Ok(read(&Message::new(&headers, &json).expect("the JSON was just written").textual(true).recorded()))
+        read(&Message::new(&headers, &json).expect("the JSON was just written").textual(true).recorded())
     }
 }
 

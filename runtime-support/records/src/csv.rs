@@ -5,20 +5,25 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use csv::{ByteRecord, ReaderBuilder, StringRecord};
 
-use super::columns::Columns;
-use super::newlines::Newlines;
-use crate::replay::error::{Problem, Stop};
-use crate::replay::fold::Fold;
-use crate::replay::limits::{BUFFER, HEADER_BYTES, TITLE_LINES};
+use crate::columns::Columns;
+use crate::newlines::Newlines;
+use crate::open::BUFFER;
+use crate::sink::{Flaw, Halt, Sink};
+
+/// How far down the header may be.
+pub const TITLE_LINES: usize = 20;
+
+/// How long it may be.
+const HEADER_BYTES: u64 = 1 << 17;
 
 /// A row of its own after the last, unless an open quote swallows it.
 const END: &str = "\n\0end\n";
 
-pub fn read(input: impl Read, first_line: usize, limit: usize, fold: &mut Fold<'_>) -> Result<(), Stop> {
+pub fn read<S: Sink>(input: impl Read, first_line: usize, limit: usize, sink: &mut S) -> Result<(), S::Error> {
     let mut input = BufReader::new(Newlines::new(input));
-    let (header, separator, header_line) = find_header(&mut input, first_line, fold)?;
+    let (header, separator, header_line) = find_header(&mut input, first_line, sink)?;
     let columns = Columns::new(&header);
-    columns.check_distinct().map_err(|problem| problem.at(header_line))?;
+    columns.check_distinct().map_err(|flaw| Halt::At(header_line, flaw))?;
     // Where the header is padded, so are the cells.
     let is_padded = header.iter().any(|name| name.trim() != name);
 
@@ -29,29 +34,31 @@ pub fn read(input: impl Read, first_line: usize, limit: usize, fold: &mut Fold<'
     loop {
         allowance.set(limit.saturating_add(BUFFER));
         let has_row = reader.read_byte_record(&mut bytes).map_err(|error| match allowance.get() {
-            0 => Problem::TooLong(limit).at(line),
-            _ => Stop::Read(error.into()),
+            0 => Halt::At(line, Flaw::TooLong(limit)),
+            _ => Halt::Read(error.into()),
         })?;
         // The reader's own line for a record counts from before the blank lines above it.
         let next_line = header_line + reader.position().line() as usize;
         let newlines = bytes.as_slice().iter().filter(|&&byte| byte == b'\n').count();
         if bytes.as_slice().ends_with(END.as_bytes()) {
-            return Err(Problem::OpenQuote.at(next_line - newlines));
+            return Err(Halt::At(next_line - newlines, Flaw::OpenQuote).into());
         } else if !has_row || bytes.as_slice() == END.trim().as_bytes() {
             return Ok(());
         }
         line = next_line - 1 - newlines;
-        if bytes.as_slice().len() > limit {
-            return Err(Problem::TooLong(limit).at(line));
-        }
-        let mut row = StringRecord::from_byte_record(bytes).map_err(|_| Problem::NotUtf8.at(line))?;
+        let (mut row, flaw) = match StringRecord::from_byte_record(bytes) {
+            Ok(row) if row.as_slice().len() > limit => (row, Some(Flaw::TooLong(limit))),
+            Ok(row) => (row, None),
+            Err(error) => (StringRecord::from_byte_record_lossy(error.into_byte_record()), Some(Flaw::NotUtf8)),
+        };
         if is_padded {
             row.trim();
         }
         if !row.as_slice().trim_end_matches('\u{1a}').trim().is_empty() && !columns.are_repeated_in(&row) {
-            columns
-                .with_message(&row, |message| fold.take_message(message, true, line))
-                .map_err(|it| it.at(line))??;
+            columns.with_message(&row, |message| match flaw.or_else(|| columns.check_length(&row).err()) {
+                Some(flaw) => sink.broken(flaw, Some(message), line),
+                None => sink.take(message, line),
+            })?;
         }
         (bytes, line) = (row.into_byte_record(), next_line);
     }
@@ -61,31 +68,33 @@ fn reader<R: Read>(separator: u8, input: R) -> csv::Reader<R> {
     ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(input)
 }
 
-/// The first line that names a column in which a machine would find an event's name, with its separator and number.
+/// The first line that names the columns that the sink needs, with its separator and number.
 fn find_header(
     input: &mut impl BufRead,
     first_line: usize,
-    fold: &mut Fold<'_>,
-) -> Result<(StringRecord, u8, usize), Stop> {
+    sink: &mut impl Sink,
+) -> Result<(StringRecord, u8, usize), Halt> {
     let mut text = Vec::new();
     for line in first_line..first_line + TITLE_LINES {
         text.clear();
         input.take(HEADER_BYTES).read_until(b'\n', &mut text)?;
         let text = String::from_utf8_lossy(&text);
         let split = |separator| Some((reader(separator, text.as_bytes()).records().next()?.ok()?, separator, line));
-        let names_events = |(header, ..): &(StringRecord, u8, usize)| {
+        let fits = |(header, ..): &(StringRecord, u8, usize)| {
             let any_row = std::iter::repeat_n("?", header.len()).collect();
-            Columns::new(header).with_message(&any_row, |it| fold.finds_a_name_in(it)).is_ok_and(|found| found)
+            Columns::new(header).with_message(&any_row, |it| sink.fits(it))
         };
         // A reader is slow to build. The comma also stands for a header of one column.
         let separators = b"|\t;,".iter().copied().filter(|it| *it == b',' || text.as_bytes().contains(it));
-        let candidates = separators.filter_map(split).filter(names_events);
+        let candidates = separators.filter_map(split).filter(fits);
         if let Some(found) = candidates.max_by_key(|(header, ..)| header.len()).filter(|_| !text.starts_with('{')) {
             return Ok(found);
         }
-        fold.tally.title_lines += usize::from(text.contains(char::is_alphanumeric) && !text.starts_with("sep="));
+        if text.contains(char::is_alphanumeric) && !text.starts_with("sep=") {
+            sink.title();
+        }
     }
-    Err(Problem::NoHeader.at(first_line))
+    Err(Halt::At(first_line, Flaw::NoHeader))
 }
 
 /// Fails once its allowance is spent, so that one endless row cannot fill the memory.
