@@ -15,4 +15,6 @@ mod saga;
 mod schedules;
 mod senders;
 mod served;
+mod sql_handler;
 mod start_and_stop;
+mod takeover;

@@ -116,6 +116,9 @@ impl Answer {
 }
 
 impl Client {
+    pub fn address(&self) -> &str {
+        &self.0
+    }
     pub fn connect(&self) -> io::Result<TcpStream> {
         let stream = TcpStream::connect(&self.0)?;
         stream.set_read_timeout(Some(PATIENCE))?;

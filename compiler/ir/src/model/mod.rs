@@ -6,6 +6,7 @@ mod evaluate;
 mod expr;
 mod ids;
 mod machine;
+pub mod mapping;
 mod object;
 mod reordering;
 pub mod routing;

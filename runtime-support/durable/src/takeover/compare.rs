@@ -142,15 +142,16 @@ impl<'a> Compared<'a> {
         let (Dating::At(read_at) | Dating::By(read_at)) = self.dating;
         // A `stay` stamps the fields that it writes, and not the row.
         let moved_at = row.written.values().map(|written| written.stamp.at).chain([row.as_of.at]).max().flatten();
-        let loaded_later = tx.instance(&self.pid)?.loaded.as_ref().is_some_and(|it| it.before > read_at);
+        let loaded = tx.instance(&self.pid)?.loaded.as_ref().filter(|it| it.before > read_at);
+        let (is_loaded_later, may_be_later) = (loaded.is_some_and(|it| it.stamp.at > Some(read_at)), loaded.is_some());
         let is_past = match moved_at {
             Some(at) if at > read_at => true,
-            Some(at) if at < second_of(read_at) => loaded_later,
+            Some(at) if at < second_of(read_at) => false,
             _ => tx.changed_at(&self.pid).await?.is_some_and(|at| at > read_at),
         };
         Ok(match (self.dating, self.object.stamp.at.zip(moved_at)) {
-            _ if is_past => Some(Ordering::Less),
-            (Dating::At(_), _) => Some(Ordering::Greater),
+            _ if is_past || is_loaded_later => Some(Ordering::Less),
+            (Dating::At(_), _) if !may_be_later => Some(Ordering::Greater),
             (_, Some((object, row))) => Some(object.cmp(&row)).filter(|order| order.is_ne()),
             _ => self.object.since.zip(moved_at).filter(|(since, row)| since > row).map(|_| Ordering::Greater),
         })

@@ -16,7 +16,7 @@ use crate::limits::LARGE;
 use crate::record::hook::{Hook, KeptHook};
 use crate::record::instance::{Instance, Kept, Parked};
 use crate::record::outbox::Entry;
-use crate::{Error, LogEntry, Result};
+use crate::{Error, Happened, LogEntry, Result};
 
 const LOOK_BACK: usize = 32;
 
@@ -218,13 +218,17 @@ impl Tx<'_> {
         history::page(&mut self.conn, pid, after, limit).await
     }
 
-    /// The time of a locked row's last log entry.
+    /// The time of a locked row's last log entry, unless that only loaded it.
     pub async fn changed_at(&mut self, pid: &Pid) -> Result<Option<Time>> {
         if self.pending.log.iter().any(|entry| entry.1 == *pid) {
             return Ok(Some(self.now));
         }
-        let born = self.instance(pid)?.born;
-        Ok(history::last(&mut self.conn, pid, born).await?.map(|entry| entry.at))
+        let instance = self.instance(pid)?;
+        let (born, is_loaded) = (instance.born, instance.loaded.as_ref().is_some_and(|it| it.state.is_some()));
+        let last = history::last(&mut self.conn, pid, born).await?;
+        Ok(last
+            .filter(|entry| !(is_loaded && matches!(entry.happened, Happened::Backfill { .. })))
+            .map(|entry| entry.at))
     }
 
     /// Goes on as if these were the database's. Such a transaction must be rolled back.

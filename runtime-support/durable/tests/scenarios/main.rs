@@ -26,6 +26,7 @@ macro_rules! on_both {
 }
 
 mod adapters;
+mod backfill;
 mod bounds;
 mod changes;
 mod commands;
@@ -45,9 +46,11 @@ mod random_events;
 mod recovery;
 mod released;
 mod reordered;
+mod reprocess;
 mod rolling;
 mod runs;
 mod schedules;
+mod sender_api;
 mod subscriptions;
 mod timers;
 mod world;

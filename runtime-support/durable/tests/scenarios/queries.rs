@@ -40,6 +40,37 @@ on_both! {
         assert_eq!(keys(None, Some(("plan", "pro")), None).await, "ac");
     }
 
+    async fn an_index_finds_what_a_scan_does_and_follows_the_source(world) {
+        let long = "é".repeat(3000);
+        filled(&world).await.send(command("SeatPlan/d", "Begin").field("plan", &*long).field("seats", 1)).await.unwrap();
+        let source = PLAN.replace("data plan", "index plan, seats, state, since, note; data note: String = \"it's\"; data plan");
+        let store = world.open(&source).await;
+        store.send(command("SeatPlan/e", "Lapse")).await.unwrap();
+        let cases = [
+            (None, "plan", "pro", "ac"),
+            (Some("Trial"), "plan", "pro", "a"),
+            (Some("Live"), "seats", "7", "bc"),
+            (None, "plan", "nul\0 \\u0000", "b"),
+            (None, "plan", &long, "d"),
+            (None, "plan", &long[2..], ""),
+            (None, "plan", "null", "e"),
+            (None, "state", "true", "abcde"),
+            (None, "since", "1800000000", "abcd"),
+            (None, "note", "it's", "abcde"),
+        ];
+        for (state, field, value, expected) in cases {
+            let mut query = Query::default();
+            (query.state, query.fields) = (state.map(String::from), vec![(field.to_owned(), value.to_owned())]);
+            let rows = store.rows("SeatPlan", &query).await.unwrap();
+            assert_eq!(rows.into_iter().map(|row| row.key).collect::<String>(), expected, "{field}");
+        }
+        let names = if world.is_postgres() { "SELECT indexname::text FROM pg_indexes WHERE indexname" } else { "SELECT name FROM sqlite_master WHERE name" };
+        let indexes = async || world.select(&format!("{names} LIKE 'fromset_field%'")).await.len();
+        assert_eq!(indexes().await, 5);
+        world.open(&source.replace("index plan, seats, state,", "index")).await;
+        assert_eq!(indexes().await, 2);
+    }
+
     async fn the_view_has_typed_columns_and_follows_the_source(world) {
         filled(&world).await;
         let view = |condition| format!("SELECT key || ' ' || state FROM fromset_rows_seat_plan WHERE {condition} ORDER BY key");

@@ -22,6 +22,7 @@ mod agreement;
 mod arithmetic;
 mod binding;
 mod database;
+mod effects;
 mod existing;
 mod names;
 mod own_types;

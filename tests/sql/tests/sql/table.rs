@@ -1,5 +1,8 @@
 //! A machine's SQL, beside the interpreter that it must agree with.
 
+use fromset_compiler::interpret::Effect;
+use fromset_core::Verdict;
+use fromset_core::json::{JsonMachine, Value as Json};
 use std::sync::Arc;
 
 use fromset_compiler::emit::sql::{Options, Script, Statement, generate};
@@ -13,7 +16,7 @@ use crate::database::{Bound, Database, show};
 
 pub struct Table {
     pub interpreter: Interpreter,
-    script: Script,
+    pub script: Script,
     source: String,
 }
 
@@ -61,6 +64,17 @@ impl Table {
 
     /// Runs an event's statement, with each value bound by its name.
     pub async fn deliver(&self, database: &mut Database, key: &str, event: &Event, stamp: Stamp) -> String {
+        self.deliver_in_full(database, key, event, stamp).await.0
+    }
+
+    /// With the effects, and those that are owed.
+    pub async fn deliver_in_full(
+        &self,
+        database: &mut Database,
+        key: &str,
+        event: &Event,
+        stamp: Stamp,
+    ) -> (String, Vec<Json>) {
         let Statement { sql, params, .. } = &self.script.statements[event.kind.index()];
         let payload = &self.interpreter.model()[event.kind].payload;
         let value = |name: &String| match name.as_str() {
@@ -71,7 +85,14 @@ impl Table {
         };
         let values: Vec<Bound> = params.iter().map(|name| value(name).map_or(Bound::Null, Bound::Text)).collect();
         let rows = database.query(sql, &values).await;
-        show(&rows.unwrap_or_else(|error| panic!("{error}\n{}\n{sql}\n{values:?}", self.source)))
+        let mut rows = rows.unwrap_or_else(|error| panic!("{error}\n{}\n{sql}\n{values:?}", self.source));
+        let effects = rows[0].split_off(4).into_iter().map(|json| json.unwrap().parse().unwrap()).collect();
+        (show(&rows), effects)
+    }
+
+    fn spelt(&self, effects: &[Effect]) -> Json {
+        let stored = effects.iter().map(|effect| self.interpreter.write_effect(effect).unwrap());
+        stored.map(|it| Json::from_iter([("effect", Json::from(it.name)), ("args", it.args.into())])).collect()
     }
 
     /// Delivers an event to both, and checks that they say and keep the same. It gives the verdict.
@@ -85,12 +106,23 @@ impl Table {
     ) -> String {
         let machine = &self.interpreter;
         let before = row.clone();
-        let answer = self.deliver(database, key, &event, stamp).await;
-        let verdict = machine.step(row, event.clone(), stamp, &mut Alone::default()).unwrap().verdict();
+        let [mut now, mut owed] = [Alone::default(), Alone::default()];
+        let exists = format!("SELECT key FROM {} WHERE key = $1", machine.model().snake_name());
+        if database.query(&exists, &[key.into()]).await.unwrap().is_empty() {
+            machine.start(&mut now).unwrap();
+        }
+        let (answer, effects) = self.deliver_in_full(database, key, &event, stamp).await;
+        let verdict = machine.step(row, event.clone(), stamp, &mut now).unwrap().verdict();
+        if verdict == Verdict::Lookup {
+            let _ = machine.settle(&mut row.clone(), event.clone(), stamp, &mut owed).unwrap();
+        }
         let expected = format!("{verdict}|{}|{}|0", machine.state_name(&row.state), machine.state_name(&before.state));
         let sql = &self.script.statements[event.kind.index()].sql;
         let context = || format!("{}\n{sql}\n{event:?} at {stamp:?}\non {before:?}", self.source);
         assert_eq!(answer, expected, "{}", context());
+        if !machine.model().effects.is_empty() {
+            assert_eq!(effects, [self.spelt(&now.effects), self.spelt(&owed.effects)], "{}", context());
+        }
         if let Some(difference) = self.difference(database, key, row).await {
             panic!("{difference}\n{}", context());
         }

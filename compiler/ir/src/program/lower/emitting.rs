@@ -2,10 +2,10 @@
 
 use std::collections::VecDeque;
 
-use fromset_core::chart::{Action, Opening, Run, bits};
+use fromset_core::chart::{Action, Kind, Opening, Run, bits};
 
 use super::block::Lowering;
-use crate::chart::node;
+use crate::chart::{block_of, node};
 use crate::matrix::{Apply, Matrix, Motion, PositionId, fire_together};
 use crate::model::{EventId, Expr, ExprKind, RuleId, Value};
 use crate::program::forms::Op;
@@ -22,7 +22,7 @@ struct Step<'a> {
 }
 
 impl Lowering<'_> {
-    /// `None` if too many guards lie on the way.
+    /// `None` if a history's block or too many guards lie on the way.
     pub fn whole_step(self, matrix: &Matrix, event: EventId, apply: Apply, from: PositionId) -> Option<Vec<Op>> {
         let goal = match apply.motion {
             Motion::Jump(to) => self.0.chart.as_ref()?.place_of(&matrix[to].leaves),
@@ -77,6 +77,14 @@ impl Lowering<'_> {
                     };
                     ops.retain(|_| known.is_some());
                     run.answer(answer);
+                }
+                // Whether its block runs depends on what the history remembers.
+                Action::Default(node)
+                    if step.from.is_some()
+                        && matches!(plan.node(node).kind, Kind::History { .. })
+                        && !block_of(machine, action).is_empty() =>
+                {
+                    return None;
                 }
                 Action::Take(trigger) => payload = raised.pop_front_if(|_| trigger < plan.events),
                 _ => {

@@ -33,7 +33,7 @@ impl Lowering<'_> {
         })
     }
 
-    /// The same with every block of a statechart's step. `None` if a step has too many guards to spell out.
+    /// The same with every block of a statechart's step. `None` if a step cannot be spelt out.
     pub fn outlines_in_full(self, matrix: &Matrix, event: EventId) -> Option<EventPrograms> {
         if self.0.chart.is_none() {
             return Some(self.outlines(matrix, event));

@@ -1,4 +1,4 @@
-//! A step's effects, as JSON text.
+//! How a step's effects are written and returned.
 //!
 //! A statement returns them through the column of its verdict, as `apply[…]`, or for those that wait until a lookup is
 //! settled as `lookup?[…]`. So no table needs a column for them.
@@ -10,63 +10,6 @@ use super::row::Row;
 use super::target::Target;
 use super::text::{Sql, all, atom, case, infix, lines, quoted};
 use crate::model::{EffectId, Expr, Type};
-
-/// The elements of a JSON array, each with a comma before it.
-#[derive(Clone, Default)]
-pub struct Emitted(Vec<Piece>);
-
-#[derive(Clone)]
-enum Piece {
-    Text(String),
-    Computed(Sql),
-}
-
-impl Emitted {
-    fn push_text(&mut self, text: &str) {
-        match self.0.last_mut() {
-            Some(Piece::Text(last)) => last.push_str(text),
-            _ => self.0.push(Piece::Text(text.to_owned())),
-        }
-    }
-
-    pub fn append(&mut self, other: Self) {
-        for piece in other.0 {
-            match piece {
-                Piece::Text(text) => self.push_text(&text),
-                computed => self.0.push(computed),
-            }
-        }
-    }
-
-    /// Adds the effects of the first condition that holds, or else the last ones.
-    pub fn choose(&mut self, arms: Vec<(Sql, Self)>, otherwise: &Self, dialect: Dialect) {
-        let chosen = case(arms.into_iter().map(|(when, then)| (when, then.joined(dialect))), otherwise.joined(dialect));
-        self.0.extend((chosen != dialect.string("")).then_some(Piece::Computed(chosen)));
-    }
-
-    fn joined(&self, dialect: Dialect) -> Sql {
-        let spelt = |piece: &Piece| match piece {
-            Piece::Text(text) => dialect.string(text),
-            Piece::Computed(sql) => sql.clone(),
-        };
-        match &self.0[..] {
-            [] => dialect.string(""),
-            [only] => spelt(only),
-            all => infix!("{}", all.iter().map(|piece| spelt(piece).to_string()).collect::<Vec<_>>().join(" || ")),
-        }
-    }
-
-    /// The array, after `mark`. `None` if it is sure to be empty.
-    pub fn array(&self, mark: &str, dialect: Dialect) -> Option<Sql> {
-        let mut array = Self(vec![Piece::Text(format!("{mark}["))]);
-        array.append(match self.0.split_first()? {
-            (Piece::Text(first), rest) => Self([&[Piece::Text(first[1..].to_owned())], rest].concat()),
-            _ => Self(vec![Piece::Computed(atom!("substr({}, 2)", self.joined(dialect).bare()))]),
-        });
-        array.push_text("]");
-        Some(array.joined(dialect))
-    }
-}
 
 impl Writer<'_, '_> {
     /// An argument that SQL cannot work out is left out.
@@ -86,7 +29,7 @@ impl Writer<'_, '_> {
                 continue;
             }
             self.emitted.push_text(&format!("{}\"{}\":", std::mem::replace(&mut comma, ","), param.name));
-            self.emitted.0.push(Piece::Computed(as_json(self.dialect, &value, &arg.ty)));
+            self.emitted.push(as_json(self.dialect, &value, &arg.ty));
         }
         self.emitted.push_text("}}");
     }
@@ -95,6 +38,8 @@ impl Writer<'_, '_> {
 fn as_json(dialect: Dialect, value: &Sql, ty: &Type) -> Sql {
     let value = &atom!("{value}");
     let json = match (dialect, ty.innermost()) {
+        // It is worked out even where it overflows, and the event is rejected.
+        (Dialect::Postgres, Type::Int(_)) => atom!("{value}::numeric::text"),
         (Dialect::Postgres, _) => atom!("to_json({value}::{})::text", dialect.column_type(ty)),
         (_, Type::Bool) => atom!("CASE {value} WHEN 1 THEN 'true' WHEN 0 THEN 'false' END"),
         (_, Type::Time) => atom!("json_quote(strftime('%Y-%m-%dT%H:%M:%fZ', {value}, 'unixepoch'))"),

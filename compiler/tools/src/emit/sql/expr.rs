@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::dialect::Dialect;
-use super::effects::Emitted;
+use super::emitted::Emitted;
 use super::params::{Param, Params};
 use super::row::Row;
 use super::target::Target;

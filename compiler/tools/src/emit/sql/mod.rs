@@ -6,6 +6,7 @@
 mod constants;
 mod dialect;
 mod effects;
+mod emitted;
 mod existing;
 mod expr;
 mod layout;

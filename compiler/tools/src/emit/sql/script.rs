@@ -46,7 +46,7 @@ pub fn generate(compiled: &Compiled, options: &Options) -> Result<Script, Report
                 Some(programs) => statements.push(statement(&target, event, &programs, &mut report)),
                 None => {
                     let message = format!(
-                        "SQL cannot tell the effects of `{}`: too many guards lie on the way of one step",
+                        "SQL cannot tell the effects of `{}`: they depend on a history, or on too many guards",
                         event.name
                     );
                     report.push(Diagnostic::error(Code::Unsupported, message).at(event.span));

@@ -5,7 +5,7 @@ use fromset_core::{OWN_FIELD, Order};
 use fromset_ir::program::{Lowering, Side};
 
 use super::dialect::Dialect;
-use super::effects::Emitted;
+use super::emitted::Emitted;
 use super::expr::Writer;
 use super::layout::{ColumnId, KEY, STATE};
 use super::params::checked;

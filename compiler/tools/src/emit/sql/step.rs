@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use fromset_core::{Reason, Verdict};
 use fromset_ir::program::{EventPrograms, Lowering, Op, Program, Test};
 
-use super::effects::Emitted;
+use super::emitted::Emitted;
 use super::expr::Writer;
 use super::layout::{ColumnId, STATE};
 use super::params::Param;
@@ -64,7 +64,10 @@ impl<'a> Writer<'a, '_> {
     fn effects_of(&mut self, program: &Program, row: &Row) -> Emitted {
         let mut emitted = Emitted::default();
         match program {
-            Program::End(ops, _) if ops.iter().any(Op::emits) => emitted = self.emitted_by(ops, &mut row.clone()).1,
+            Program::End(ops, _) if ops.iter().any(Op::emits) => {
+                let (halts, own) = self.emitted_by(ops, &mut row.clone());
+                emitted.choose(vec![(any(halts.into_iter().map(|it| it.0)), Emitted::default())], &own, self.dialect);
+            }
             Program::If(test, then, otherwise) => {
                 let arm = (self.test(test, row), self.effects_of(then, row));
                 emitted.choose(vec![arm], &self.effects_of(otherwise, row), self.dialect);
@@ -225,7 +228,11 @@ impl<'a> Writer<'a, '_> {
                 Op::First(arms) => {
                     let mut open = Vec::new();
                     for (test, ops) in arms.iter().filter(|(test, _)| !needs_a_debt(test)) {
-                        open.push((self.test(test, row), self.emitted_by(ops, row).1));
+                        let (holds, (own, emitted)) = (self.test(test, row), self.emitted_by(ops, row));
+                        let is_taken =
+                            all(open.iter().map(|(earlier, _): &(Sql, _)| earlier.not()).chain([holds.clone()]));
+                        halts.extend(own.into_iter().map(|(when, end)| (all([is_taken.clone(), when]), end)));
+                        open.push((holds, emitted));
                     }
                     self.emitted.choose(open, &Emitted::default(), self.dialect);
                 }

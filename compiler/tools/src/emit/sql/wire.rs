@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::target::Statement;
 use crate::model::routing::{Parts, Route, Routing, Spot};
-use crate::model::{Event, Machine, Mapping, Place, Preset, Segment};
+use crate::model::{Event, Machine, Place, Preset, Segment, mapping};
 
 pub struct Wire<'a> {
     machine: &'a Machine,
@@ -138,6 +138,6 @@ impl<'a> Wire<'a> {
 
     /// Where the record that settles a lookup is in the sender's object, if the machine says.
     pub fn object(&self) -> Option<Value> {
-        Mapping::of(self.machine).status.map(|_| parsed(&fromset_ir::object_shape::json(self.machine)))
+        mapping::of(self.machine).status.map(|_| parsed(&fromset_ir::object_shape::json(self.machine)))
     }
 }
