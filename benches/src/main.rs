@@ -3,8 +3,21 @@
 use std::path::Path;
 use std::process::{Command, ExitCode};
 
-const SUITES: [&str; 13] =
-    ["step", "chart", "owning", "compile", "proof", "run", "replay", "conform", "lsp", "sql", "durable", "takeover", "schedules"];
+const SUITES: [&str; 13] = [
+    "step",
+    "chart",
+    "owning",
+    "compile",
+    "proof",
+    "run",
+    "replay",
+    "conform",
+    "lsp",
+    "sql",
+    "durable",
+    "takeover",
+    "schedules",
+];
 
 fn main() -> ExitCode {
     let named: Vec<String> = std::env::args().skip(1).collect();

@@ -27,7 +27,9 @@ async fn main() {
 }
 
 async fn measure(name: &str, rows: u64, database: impl Fn() -> Option<String>) {
-    let streams = |case, (rate, megabytes): (f64, f64)| println!("| {name} | {case} | {rate:.0}/s | | {megabytes:.0} MB | under 100 MB |");
+    let streams = |case, (rate, megabytes): (f64, f64)| {
+        println!("| {name} | {case} | {rate:.0}/s | | {megabytes:.0} MB | under 100 MB |")
+    };
     let [many, few] = [rows, FEW].map(|rows| Project::new(database(), rows));
     let [loading, _] = [&many, &few].map(|project| {
         project.write_export();
@@ -43,13 +45,18 @@ async fn measure(name: &str, rows: u64, database: impl Fn() -> Option<String>) {
         }
         let [large, small] = times.map(|mut times| *times.select_nth_unstable(ROUNDS / 2).1);
         let ratio = large.as_secs_f64() / small.as_secs_f64();
-        println!("| {name} | a page of `{query}`, against {FEW} rows | {large:.1?} | {small:.1?} | {ratio:.2}× | at most 2× |");
+        println!(
+            "| {name} | a page of `{query}`, against {FEW} rows | {large:.1?} | {small:.1?} | {ratio:.2}× | at most 2× |"
+        );
     }
     drop((servers, many, few));
 
     let posted = Project::new(database(), rows);
     let (rate, posting) = (loading.0, Served::start(&posted).post_all(rows).await);
-    println!("| {name} | `backfill`, against posting | {rate:.0}/s | {posting:.0}/s | {:.1}× | at least 5× |", rate / posting);
+    println!(
+        "| {name} | `backfill`, against posting | {rate:.0}/s | {posting:.0}/s | {:.1}× | at least 5× |",
+        rate / posting
+    );
     posted.add_field();
     streams("`reprocess`", posted.measure("reprocess", &format!("0 new event(s), {rows} row(s) filled")));
 }

@@ -30,7 +30,8 @@ impl Project {
         let settings = format!("machines = [\"it.fsm\"]\ndb = {:?}", url.as_deref().unwrap_or("it.db"));
         std::fs::write(folder.path().join("fromset.toml"), settings).unwrap();
         let source = std::fs::read_to_string(test_support::root().join("examples/machines/subscription.fsm")).unwrap();
-        std::fs::write(folder.path().join("it.fsm"), source.replace("early skip;", "early skip; index price;")).unwrap();
+        std::fs::write(folder.path().join("it.fsm"), source.replace("early skip;", "early skip; index price;"))
+            .unwrap();
         Self { folder, rows }
     }
 
@@ -38,15 +39,18 @@ impl Project {
     pub fn write_export(&self) {
         let mut file = BufWriter::new(File::create(self.folder.path().join("export.json")).unwrap());
         for n in 0..self.rows {
-            write!(file, "{}{}", if n == 0 { r#"{"object":"list","data":["# } else { "," }, object(n, self.rows)).unwrap();
+            write!(file, "{}{}", if n == 0 { r#"{"object":"list","data":["# } else { "," }, object(n, self.rows))
+                .unwrap();
         }
         write!(file, r#"],"has_more":false}}"#).and_then(|()| file.flush()).unwrap();
     }
 
     pub fn add_field(&self) {
         let path = self.folder.path().join("it.fsm");
-        let source = std::fs::read_to_string(&path).unwrap().replace("Saw(customer:", "Saw(currency: String, customer:");
-        let source = source.replace("customer = event.customer;", "customer = event.customer; currency = event.currency;");
+        let source =
+            std::fs::read_to_string(&path).unwrap().replace("Saw(customer:", "Saw(currency: String, customer:");
+        let source =
+            source.replace("customer = event.customer;", "customer = event.customer; currency = event.currency;");
         std::fs::write(path, source.replace("index price;", "index price; data currency: String max;")).unwrap();
     }
 

@@ -6,7 +6,7 @@ use fromset_core::chart::{Action, Kind, Opening, Run, bits};
 
 use super::block::Lowering;
 use crate::chart::{block_of, node};
-use crate::matrix::{Apply, Matrix, Motion, PositionId, fire_together};
+use crate::matrix::{Apply, Matrix, Motion, PositionId};
 use crate::model::{EventId, Expr, ExprKind, RuleId, Value};
 use crate::program::forms::Op;
 
@@ -17,8 +17,8 @@ const GUARDS: usize = 8;
 struct Step<'a> {
     from: Option<&'a [crate::model::StateId]>,
     opening: Opening<'a>,
-    /// The rule that the matrix names.
-    rule: Option<RuleId>,
+    /// The guards that the matrix has asked, with their answers.
+    asked: &'a [(RuleId, bool)],
 }
 
 impl Lowering<'_> {
@@ -29,11 +29,13 @@ impl Lowering<'_> {
             _ => None,
         };
         let opening = goal.as_ref().map_or(Opening::Trigger(event.0), |goal| Opening::Jump(&goal.active, apply.rule.0));
-        self.after_answers(Step { from: Some(&matrix[from].leaves), opening, rule: Some(apply.rule) }, &[])
+        let failed = matrix.alternatives(event, from).iter().map(|it| it.rule).take_while(|rule| *rule != apply.rule);
+        let asked: Vec<_> = failed.map(|rule| (rule, false)).chain([(apply.rule, true)]).collect();
+        self.after_answers(Step { from: Some(&matrix[from].leaves), opening, asked: &asked }, &[])
     }
 
     pub fn whole_start(self) -> Option<Vec<Op>> {
-        self.after_answers(Step { from: None, opening: Opening::Start, rule: None }, &[])
+        self.after_answers(Step { from: None, opening: Opening::Start, asked: &[] }, &[])
     }
 
     /// What runs once the open guards so far have had these answers.
@@ -62,9 +64,9 @@ impl Lowering<'_> {
                     let rule = &machine[RuleId(rule)];
                     let mut guard = rule.guard.as_deref().cloned();
                     guard.iter_mut().for_each(|guard| guard.rewrite(&mut settle));
-                    let known = match (&guard, step.rule.filter(|_| is_first)) {
+                    let known = match (&guard, step.asked.iter().find(|it| is_first && it.0 == rule.id)) {
                         (None, _) => Some(true),
-                        (_, Some(named)) if !fire_together(machine, rule, &machine[named]) => Some(named == rule.id),
+                        (_, Some((_, answer))) => Some(*answer),
                         (Some(guard), _) => guard
                             .evaluate(machine, &mut |_| Err(fromset_core::Reason::NoRule))
                             .ok()

@@ -66,7 +66,8 @@ impl<'a> Writer<'a, '_> {
         match program {
             Program::End(ops, _) if ops.iter().any(Op::emits) => {
                 let (halts, own) = self.emitted_by(ops, &mut row.clone());
-                emitted.choose(vec![(any(halts.into_iter().map(|it| it.0)), Emitted::default())], &own, self.dialect);
+                let overflows = halts.into_iter().filter(|it| it.1 == Tree::refuse(Verdict::Reject)).map(|it| it.0);
+                emitted.choose(vec![(any(overflows), Emitted::default())], &own, self.dialect);
             }
             Program::If(test, then, otherwise) => {
                 let arm = (self.test(test, row), self.effects_of(then, row));
