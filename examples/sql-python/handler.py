@@ -80,7 +80,7 @@ def enqueue(cursor, key: str, effects: str) -> None:
         cursor.execute("INSERT INTO outbox (key, effect, args) VALUES (%s, %s, %s)", [key, it["effect"], json.dumps(it["args"])])
 
 
-def look_up(key: str) -> dict:
+def look_up(key: str, state_before: str) -> dict:
     """The state and the fields of the sender's own object."""
     url = os.environ["LOOKUP_URL"].replace("{key}", urllib.parse.quote(key, safe=""))
     request = urllib.request.Request(url, headers={"Authorization": f"Bearer {os.environ['STRIPE_API_KEY']}"})
@@ -88,9 +88,10 @@ def look_up(key: str) -> dict:
         found = json.load(answer)
     mapping = machine["object"]
     status = find([mapping["status"]], found)
-    cases = (it for it in mapping.get("cases", []) if status in it["statuses"] and ("when" not in it or holds(it["when"], found)))
+    cases = (it for it in mapping["cases"] if status in it["statuses"] and ("when" not in it or holds(it["when"], found)))
+    states = next((it["states"] for it in cases), [status])
     fields = {it["name"]: find(it["paths"], found) for it in mapping.get("fields", [])}
-    return {**fields, "state": next((it["states"][0] for it in cases), status)}
+    return {**fields, "state": state_before if state_before in states else states[0]}
 
 
 def handle(hook: dict) -> int:
@@ -105,7 +106,7 @@ def handle(hook: dict) -> int:
     with db, db.cursor() as cursor:
         row = run(cursor, statement, values)
         if row["verdict"] == "lookup":
-            record = {**values, **look_up(values["key"]), "state_before": row["state_before"]}
+            record = {**values, **look_up(values["key"], row["state_before"]), "state_before": row["state_before"]}
             if run(cursor, machine["settle"], record):
                 enqueue(cursor, values["key"], row.get("owed", "[]"))
                 return 200
@@ -123,7 +124,12 @@ def is_signed(header: str, body: bytes) -> bool:
 class Hooks(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers["Content-Length"]))
-        self.send_response(handle(json.loads(body)) if is_signed(self.headers.get("Stripe-Signature", ""), body) else 401)
+        try:
+            status = handle(json.loads(body)) if is_signed(self.headers.get("Stripe-Signature", ""), body) else 401
+        except (OSError, ValueError, psycopg2.Error) as error:
+            self.log_error("%r", error)
+            status = 503
+        self.send_response(status)
         self.end_headers()
 
 

@@ -144,6 +144,11 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     if let Some(path) = &args.junit {
         output::write_or_print(Some(path), &junit(&report))?;
     }
+    if loaded.only()?.needs_lookups() && !report.has_looked_up && report.broken.is_none() {
+        output::say(
+            "note: this machine may need a lookup, and no delivery led to one, so that part of the handler is untested",
+        );
+    }
     let has_failed = report.has_failed();
     report.broken.map_or(Ok(Exit::findings_if(has_failed)), |broken| Err(broken.into()))
 }

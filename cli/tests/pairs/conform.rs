@@ -93,6 +93,7 @@ fn a_lookup_must_be_settled() {
         let command = ["--", python.to_str().unwrap(), "plan.py", "never-settles", status];
         sandbox.run(["conform", "plan.fsm"].iter().chain(flags).chain(&command))
     };
+    assert!(run(&[], "202").stdout.contains("it was parked, and never settled"));
     assert!(run(&[], "503").stdout.contains("expected a lookup that ends in"));
     assert_eq!([run(&[], "503").code, run(&[], "500").code, run(&["--allow-unsettled"], "503").code], [1, 1, 0]);
 }

@@ -23,7 +23,7 @@ fn a_stuck_row_is_found_shown_and_mended() {
     assert_eq!(keys(served.get("/machines/invoice?state=draft").json()), json!(["in_1", "in_3"]));
     assert_eq!(keys(served.get("/machines/Invoice?state=Draft&limit=1&after=in_1").json()), json!(["in_3"]));
     assert!(served.get("/machines/Invoice?state=Draft&limit=1").head.contains("<?state=draft&limit=1&after=in_1>"));
-    for query in ["state=Lost", "data.colour=red", "limit=0", "sate=Draft"] {
+    for query in ["state=Lost", "data.colour=red", "data.paid_at=soon", "limit=0", "sate=Draft"] {
         assert_eq!(served.get(&format!("/machines/Invoice?{query}")).status, 400, "{query}");
     }
     assert_eq!(served.request("GET /machines/Invoice", &[], "").unwrap().status, 401);
@@ -31,7 +31,12 @@ fn a_stuck_row_is_found_shown_and_mended() {
     let stuck = sandbox.run(["rows", "Invoice", "--waiting"]).success();
     assert!(stuck.starts_with("MACHINE") && stuck.lines().count() == 2 && stuck.contains("in_2"), "{stuck}");
     let waiting = sandbox.run(["waiting", "Invoice", "in_2"]).success();
-    assert!(["retry in Absent", "  since 20", "\"invoice.paid\""].iter().all(|it| waiting.contains(it)), "{waiting}");
+    assert!(
+        ["retry in Absent", "is in Open or Uncollectible", "  since 20", "\"invoice.paid\""]
+            .iter()
+            .all(|it| waiting.contains(it)),
+        "{waiting}"
+    );
     sandbox.run(["lookup", "Invoice", "in_2"]).success();
     eventually(|| served.get("/machines/Invoice/in_2").json()["state"] == "Paid");
     assert_eq!(sandbox.run(["rows", "Invoice", "--waiting", "--json"]).success(), "");

@@ -1,11 +1,10 @@
 //! A machine's mapping of objects, as the JSON that `fromset_core::json::shape::ObjectShape` reads.
 
 use crate::json_text::{Members, condition, place, places, quoted};
-use crate::model::{ExprKind, FieldId, Machine, MappedValue, Preset, mapping};
+use crate::model::{ExprKind, FieldId, Machine, MappedValue, Mapping, Preset};
 
 /// It is empty for a machine that says nothing of objects.
-pub fn json(machine: &Machine) -> String {
-    let mapping = mapping::of(machine);
+pub fn json(machine: &Machine, mapping: &Mapping) -> String {
     let cases = mapping.cases.iter().map(|case| {
         let states: Vec<_> = case.states.iter().map(|&state| machine[state].stored.clone()).collect();
         let when = case.when.as_ref().map(|when| condition(when, &place)).unwrap_or_default();

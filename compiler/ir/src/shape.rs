@@ -32,7 +32,7 @@ pub fn json(compiled: &Compiled) -> String {
         .flag("looks_up", compiled.needs_lookups())
         .text("preset", machine.envelope.as_ref().and_then(|it| it.preset).map_or("", |preset| preset.name()))
         .texts("headers", &headers(machine))
-        .raw("object", &crate::object_shape::json(machine))
+        .raw("object", &crate::object_shape::json(machine, &crate::model::mapping::of(machine)))
         .list("moves", &moves(compiled));
 
     let mut sections = [const { Vec::new() }; 4];

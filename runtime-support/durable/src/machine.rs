@@ -55,6 +55,8 @@ pub(crate) struct Decision {
     pub effects: Vec<StoredEffect>,
     pub is_final: bool,
     pub deadline: Option<Time>,
+    /// What the event makes of the row that an export has overtaken.
+    pub overtaken: Option<Box<StoredRow>>,
 }
 
 /// A machine that a store hosts.
@@ -165,6 +167,7 @@ impl<M: JsonMachine + Send + Sync> Rules for Erased<M> {
             is_final: machine.is_final(&machine.state(&row)),
             deadline: machine.next_deadline(&row),
             row: machine.write_row(&row)?,
+            overtaken: None,
         })
     }
 }

@@ -54,7 +54,7 @@ pub fn read<S: Sink>(input: impl Read, first_line: usize, limit: usize, sink: &m
         if is_padded {
             row.trim();
         }
-        if !row.as_slice().trim_end_matches('\u{1a}').trim().is_empty() && !columns.are_repeated_in(&row) {
+        if !is_decoration(&row) && !columns.are_repeated_in(&row) {
             columns.with_message(&row, |message| match flaw.or_else(|| columns.check_length(&row).err()) {
                 Some(flaw) => sink.broken(flaw, Some(message), line),
                 None => sink.take(message, line),
@@ -62,6 +62,14 @@ pub fn read<S: Sink>(input: impl Read, first_line: usize, limit: usize, sink: &m
         }
         (bytes, line) = (row.into_byte_record(), next_line);
     }
+}
+
+/// A blank line, or the rule and the count that psql prints.
+fn is_decoration(row: &StringRecord) -> bool {
+    let text = row.as_slice().trim_end_matches('\u{1a}').trim();
+    let count = text.strip_prefix('(').and_then(|it| it.strip_suffix(" rows)").or(it.strip_suffix(" row)")));
+    let is_rule = text.contains("-+-") && text.bytes().all(|byte| matches!(byte, b'-' | b'+'));
+    text.is_empty() || row.len() == 1 && (is_rule || count.is_some_and(|it| it.parse::<u64>().is_ok()))
 }
 
 fn reader<R: Read>(separator: u8, input: R) -> csv::Reader<R> {

@@ -46,7 +46,7 @@ pub fn read<S: Lists>(input: impl Read, line: usize, limit: usize, sink: &mut S)
         }
     }
     match reader.list.map(|(line, _)| line).or(reader.array) {
-        Some(line) => sink.broken(Flaw::OpenArray, None, line),
+        Some(line) => sink.broken(Flaw::LostArray, None, line),
         None => Ok(()),
     }
 }

@@ -13,6 +13,10 @@ pub enum Flaw {
     NotAnObject(String),
     #[error("the array that starts here is never closed; is the file cut short?")]
     OpenArray,
+    #[error(
+        "the array that starts here is cut short, or has a stray quote or bracket; the objects after that place were not read"
+    )]
+    LostArray,
     #[error("this is not UTF-8 text; save the file as UTF-8")]
     NotUtf8,
     #[error("this is a {0} file, not text; give the records as JSON or CSV")]

@@ -29,7 +29,7 @@ pub async fn run(Args { objects }: Args) -> Result<Exit, Error> {
     ]));
     if it.undecided > 0 {
         output::say(
-            "note: nothing tells whether an undecided row or its object is newer; give --as-of, or run `fromset reconcile --fix`",
+            "note: nothing tells whether an undecided row or its object is newer; say with --as-of when the export was made",
         );
     }
     if it.has_more {

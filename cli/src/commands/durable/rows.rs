@@ -138,11 +138,14 @@ impl Stuck {
 }
 
 fn describe(waiting: &Waiting, state: &str) -> String {
-    let Waiting { event, id, verdict, reason, needs, since, expires, headers, body, .. } = waiting;
+    let Waiting { event, id, verdict, reason, needs, fits_in, lookup_failure, since, expires, headers, body, .. } =
+        waiting;
     let id = id.as_ref().map(|id| format!(" {id}")).unwrap_or_default();
     let mut lines = vec![format!("{event}{id}: {verdict} in {state}: {reason}")];
+    lines.extend((!fits_in.is_empty()).then(|| format!("  until the row is in {}", fits_in.join(" or "))));
+    lines.extend(lookup_failure.iter().map(|cause| format!("  the last lookup failed: {cause}")));
     lines.extend(needs.iter().map(|pid| format!("  needs {pid}")));
-    let times = [("since", since), ("until", expires)].into_iter();
+    let times = [("since", since), ("at most until", expires)].into_iter();
     lines.extend(
         times.filter_map(|(word, time)| Some(format!("  {word} {}", fromset::Time::from_unix((*time)?.unix())))),
     );

@@ -94,5 +94,6 @@ fn drive<'a>(
     };
     let ended = block_on(run());
     report.broken = ended.err();
+    report.has_looked_up = tester.has_looked_up();
     report
 }

@@ -21,6 +21,7 @@ pub struct Report<'a> {
     pub seed: u64,
     pub shuffled: Option<Shuffled<PositionId>>,
     pub broken: Option<Broken>,
+    pub has_looked_up: bool,
 }
 
 /// One pair's result.
@@ -69,7 +70,7 @@ impl PairResult<'_> {
 
 impl<'a> Report<'a> {
     pub fn new(model: &'a Reference, events: Vec<EventId>, histories: usize, seed: u64) -> Self {
-        Self { model, events, pairs: Vec::new(), histories, seed, shuffled: None, broken: None }
+        Self { model, events, pairs: Vec::new(), histories, seed, shuffled: None, broken: None, has_looked_up: false }
     }
 
     pub fn planned(&self) -> impl Iterator<Item = (EventId, PositionId)> {

@@ -31,15 +31,16 @@ pub struct SenderObject {
 /// Reads the objects of one machine.
 pub struct ObjectReader {
     kind: Option<String>,
-    key: Vec<Place>,
-    /// The declared place, and then those in which any table has it.
-    status: Vec<Place>,
+    key: Sought,
+    status: Sought,
+    /// Where any table has the state itself.
+    state: [Place; 2],
     cases: Vec<(Vec<String>, Option<Condition>, Vec<String>)>,
     /// Each name of a state, with its stored one.
     states: Vec<(String, String)>,
     fields: Vec<Mapped>,
     at: Vec<Place>,
-    version: Vec<Place>,
+    version: Sought,
     since: Vec<Place>,
 }
 
@@ -47,10 +48,29 @@ struct Mapped {
     name: String,
     ty: String,
     is_optional: bool,
-    places: Vec<Place>,
+    places: Sought,
     holds: Option<Condition>,
     /// Whether a member of this name is likely to be something else, though a column is not.
     is_only_a_column: bool,
+}
+
+/// Where a value is: in a column that is meant for it, if the record has that, and else at the first place with a value.
+#[derive(Default)]
+struct Sought {
+    columns: Vec<Place>,
+    places: Vec<Place>,
+}
+
+impl Sought {
+    fn within(&self, message: &Message<'_>) -> &[Place] {
+        let column = self.columns.iter().find(|column| message.is_textual && has(message, column));
+        column.map_or(&self.places, core::slice::from_ref)
+    }
+}
+
+/// Whether it is there, if only as null.
+fn has(message: &Message<'_>, place: &Place) -> bool {
+    message.descend(message.body, &place.path, message.is_textual).is_some()
 }
 
 fn member(name: &str) -> Place {
@@ -109,23 +129,26 @@ fn payload<'a>(message: &'a Message<'a>) -> Payload<'a> {
 }
 
 impl ObjectReader {
-    /// With `is_own_table`, the columns of the machine's `table` block come first.
+    /// With `is_own_table`, no time is read.
     #[must_use]
     pub fn new(shape: &Shape, is_own_table: bool) -> Self {
         let object = &shape.object;
         let column = |role: &str| object.columns.iter().find(|it| it.0 == role).map(|it| member(&it.1));
-        let places = |role: &str, paths: &[ObjectPath], usual: &[&str]| -> Vec<Place> {
-            let mut places: Vec<_> = paths.iter().map(place).collect();
-            if let Some(column) = column(role) {
-                places.insert(if is_own_table { 0 } else { places.len() }, column);
-            }
-            places.into_iter().chain(usual.iter().copied().map(member)).collect()
+        let places = |role: &str, paths: &[ObjectPath], usual: &[&str]| {
+            let columns = Vec::from_iter(column(role));
+            let places =
+                paths.iter().map(place).chain(columns.clone()).chain(usual.iter().copied().map(member)).collect();
+            Sought { columns, places }
         };
+        let mut key = places("key", &object.key, &["key", "id"]);
+        // Stripe's dashboard lists payments by their charges' ids, with a column `PaymentIntent ID`.
+        key.columns
+            .extend(object.kind.iter().filter_map(|kind| Some(member(&format!("{}_id", kind.rsplit('.').next()?)))));
         let mapped = |field: &FieldShape| {
             let declared = object.fields.iter().find(|it| it.name == field.name);
             let mut places = places(&field.name, declared.map_or(&[], |it| &it.paths), &[&field.name]);
             // As `fromset rows` prints it.
-            places.push(member("data").key(&field.name));
+            places.places.push(member("data").key(&field.name));
             let inner = field.ty.strip_prefix("Option<");
             Mapped {
                 name: field.name.clone(),
@@ -145,7 +168,8 @@ impl ObjectReader {
         let of_sender = |paths: &'_ [ObjectPath]| paths.iter().filter(|_| !is_own_table).map(place).collect();
         Self {
             kind: object.kind.clone(),
-            key: places("key", &object.key, &["key", "id"]),
+            key,
+            state: ["status", "state"].map(member),
             status: places("state", object.status.as_slice(), &["status", "state"]),
             cases: object
                 .cases
@@ -157,7 +181,7 @@ impl ObjectReader {
             at: of_sender(&object.at),
             version: match shape.delivery.keep(Stamp::from(0)).version {
                 Some(_) => places("as_of", &object.version, &["version"]),
-                None => Vec::new(),
+                None => Sought::default(),
             },
             since: of_sender(&object.since),
         }
@@ -166,13 +190,13 @@ impl ObjectReader {
     /// The object's key, if it has one.
     #[must_use]
     pub fn key(&self, message: &Message<'_>) -> Option<String> {
-        payload(message).name("id", &self.key).label().ok().flatten().map(String::from)
+        payload(message).name("id", self.key.within(message)).label().ok().flatten().map(String::from)
     }
 
     /// Whether it has something in the place of a status.
     #[must_use]
     pub fn has_status(&self, message: &Message<'_>) -> bool {
-        !payload(message).part("status", &self.status).is_absent()
+        !payload(message).part("status", self.status.within(message)).is_absent()
     }
 
     /// Reads one.
@@ -188,7 +212,7 @@ impl ObjectReader {
             data.extend(field.read(&payload)?.map(|value| (field.name.clone(), value)));
         }
         let time = |places| payload.part("at", places).get::<Option<Time>>();
-        let version = payload.part("version", &self.version);
+        let version = payload.part("version", self.version.within(message));
         // A table that guarded SQL took over has -1 where it knows none.
         let version = if version.get() == Ok(-1) { None } else { version.get()? };
         // It is only a hint, so one that cannot be read is passed over.
@@ -203,16 +227,19 @@ impl ObjectReader {
     }
 
     fn key_path(&self, payload: &Payload<'_>) -> String {
-        if self.key.len() > 2 { payload.describe(&self.key[0]) } else { "id".into() }
+        match self.key.within(payload.message) {
+            [_, _] => "id".into(),
+            places => payload.describe(&places[0]),
+        }
     }
 
     fn check_kind(&self, message: &Message<'_>) -> Result<(), DecodeError> {
         let Some((kind, own)) = self.kind.as_ref().zip(message.field("object").label().ok().flatten()) else {
             return Ok(());
         };
-        // `customer.subscription` is about a `subscription`, and `transfer.reversal` would be about a `transfer_reversal`.
-        let last = |name: &'_ str| name.rsplit(['.', '_']).next().map(String::from);
-        if last(kind) == last(&own) {
+        // `customer.subscription` is about a `subscription`, and `issuing_card` about an `issuing.card`.
+        let [ours, theirs] = [kind.as_str(), &own].map(|name| format!(".{}", name.replace('_', ".")));
+        if ours.ends_with(&theirs) || theirs.ends_with(&ours) {
             return Ok(());
         }
         Err(DecodeError::Mistyped {
@@ -223,14 +250,17 @@ impl ObjectReader {
 
     fn states(&self, payload: &Payload<'_>) -> Result<Vec<String>, DecodeError> {
         let named = |status: &str| meaning(&self.states, status).map(|state| alloc::vec![state.clone()]);
-        let status = || payload.part("status", &self.status);
+        let places = self.status.within(payload.message);
+        let status = || payload.part("status", places);
         let text = status().label()?.ok_or_else(|| status().missing())?;
         // A table has the state itself, which says more than the sender's status that is in another column.
-        let own_column = payload.part("status", &self.status[self.status.len() - 2..]).label().ok().flatten();
-        if let Some(states) = own_column.filter(|own| payload.is_textual && *own != text).and_then(|own| named(&own)) {
+        let own_column = payload.part("status", &self.state).label().ok().flatten();
+        if let Some(states) =
+            own_column.filter(|own| payload.is_textual && places.len() > 1 && *own != text).and_then(|own| named(&own))
+        {
             return Ok(states);
         }
-        let is_declared = payload.find(&self.status[0]).is_some();
+        let is_declared = places.len() > 1 && payload.find(&places[0]).is_some();
         for (statuses, when, states) in &self.cases {
             let fits = |it: &String| {
                 *it == text || is_alike(it, &text) && it != "*" || it == "*" && (is_declared || named(&text).is_none())
@@ -247,14 +277,15 @@ impl ObjectReader {
 impl Mapped {
     /// `None` if the object says nothing of the field.
     fn read(&self, payload: &Payload<'_>) -> Result<Option<Value>, DecodeError> {
-        let field = payload.part(&self.name, &self.places);
-        let Some(found) = &field.found else {
-            let message = payload.message;
-            let is_there = |place: &Place| message.descend(message.body, &place.path, message.is_textual).is_some();
+        let (message, places) = (payload.message, self.places.within(payload.message));
+        let field = payload.part(&self.name, places);
+        // PostgreSQL and MySQL copy a null out as `\N`.
+        let Some(found) = field.found.as_ref().filter(|it| !it.is_textual || it.text != "\\N") else {
+            let is_there = |place: &Place| has(message, place);
             if let Some(holds) = self.holds.as_ref().filter(|holds| holds.reads(&is_there)) {
                 return Ok(Some(holds.holds(payload)?.into()));
             }
-            return Ok((self.is_optional && self.places.iter().any(is_there)).then_some(Value::Null));
+            return Ok((self.is_optional && places.iter().any(is_there)).then_some(Value::Null));
         };
         let is_text = self.ty == "String";
         // Senders may expand an id to its object.
@@ -270,6 +301,10 @@ impl Mapped {
             "bool" => flag.map_or_else(|| field.get::<bool>(), |flag| Ok(flag == 1))?.into(),
             "f64" => field.get::<f64>()?.into(),
             "Time" => field.get::<Time>()?.to_string().into(),
+            // Events count cents where a report prints 20.00.
+            ty if ty.starts_with(['i', 'u']) && ty[1..].parse::<u8>().is_ok() && found.text.trim().ends_with(".00") => {
+                return Err(field.mistyped(found.expected("an integer, such as an amount in cents")));
+            }
             _ if is_known => field.get::<String>()?.into(),
             _ => field.unread()?,
         }))

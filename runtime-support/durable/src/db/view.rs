@@ -29,7 +29,13 @@ fn view_name(machine: &str) -> String {
 impl Conn<'_> {
     /// Makes or replaces the view. `defaults` stand in for the fields that a row was stored without.
     pub async fn define_view(&mut self, shape: &Shape, defaults: &Object, former_name: &str) -> Result<()> {
-        let (view, former, query) = (view_name(&shape.name), view_name(former_name), self.query(shape, defaults));
+        let (view, former) = (view_name(&shape.name), view_name(former_name));
+        let mut order = Vec::new();
+        if let Self::Postgres(conn) = self {
+            let sql = "SELECT attname::text FROM pg_attribute WHERE attrelid = to_regclass($1) AND attnum > 0 ORDER BY attnum";
+            order = sqlx::query_scalar(sql).bind(&view).fetch_all(&mut **conn).await?;
+        }
+        let query = self.query(shape, defaults, &order);
         match self {
             Self::Sqlite(conn) => {
                 let script =
@@ -37,11 +43,22 @@ impl Conn<'_> {
                 sqlx::raw_sql(AssertSqlSafe(script)).execute(&mut **conn).await?;
             }
             Self::Postgres(_) => {
-                // While columns are only added, the user's own views on this one stay.
-                let renamed = if former == view { String::new() } else { format!("DROP VIEW IF EXISTS {former};") };
+                // While columns are only added, the user's own views on this one stay. Its grants always do.
                 let block = self.text(&format!(
-                    "BEGIN {renamed} CREATE OR REPLACE VIEW {view} AS {query};
-                    EXCEPTION WHEN invalid_table_definition THEN DROP VIEW {view}; CREATE VIEW {view} AS {query}; END"
+                    "DECLARE grants text; dependent text; BEGIN
+                       SELECT string_agg(format('GRANT %s ON %s TO %s', privilege_type, {name}, coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC')), ';')
+                         INTO grants FROM pg_class, aclexplode(relacl) WHERE oid = to_regclass({former_name}) AND grantee <> relowner;
+                       {renamed}
+                       BEGIN CREATE OR REPLACE VIEW {view} AS {query};
+                       EXCEPTION WHEN invalid_table_definition THEN DROP VIEW {view}; CREATE VIEW {view} AS {query}; END;
+                       EXECUTE coalesce(grants, '');
+                     EXCEPTION WHEN dependent_objects_still_exist THEN
+                       GET STACKED DIAGNOSTICS dependent = PG_EXCEPTION_DETAIL;
+                       RAISE 'a view has to be made anew, but %; drop that, start again, and then create it again', dependent;
+                     END",
+                    name = self.text(&view),
+                    former_name = self.text(&former),
+                    renamed = if former == view { String::new() } else { format!("DROP VIEW IF EXISTS {former};") },
                 ));
                 if let Self::Postgres(conn) = self {
                     sqlx::raw_sql(AssertSqlSafe(format!("DO {block}"))).execute(&mut **conn).await?;
@@ -51,7 +68,8 @@ impl Conn<'_> {
         Ok(())
     }
 
-    fn query(&self, shape: &Shape, defaults: &Object) -> String {
+    /// The columns in `order` keep it, and new ones follow.
+    fn query(&self, shape: &Shape, defaults: &Object, order: &[String]) -> String {
         let (first, past) = (self.text(&format!("{}/", shape.name)), self.text(&format!("{}0", shape.name)));
         let at = match self {
             Self::Sqlite(_) => "l.body->>'$.at'",
@@ -66,6 +84,7 @@ impl Conn<'_> {
             ),
         ];
         let mut taken = HashSet::from(["key", "state", "changed_at"].map(str::to_owned));
+        let mut fields = Vec::new();
         for field in shape.fields.iter().filter(|it| !it.name.starts_with(fromset::__private::OWN_FIELD)).take(COLUMNS)
         {
             let mut name = field.name.clone();
@@ -73,8 +92,12 @@ impl Conn<'_> {
                 name = if name == field.name { format!("data_{name}") } else { format!("{}_{name}", taken.len()) };
             }
             let default = defaults.get(&field.name).unwrap_or(&Value::Null);
-            columns.push(format!("{} AS {}", self.value_of(field, default), quoted(&name)));
+            let place =
+                order.iter().position(|it| *it == name[..name.floor_char_boundary(NAME_BYTES)]).unwrap_or(usize::MAX);
+            fields.push((place, format!("{} AS {}", self.value_of(field, default), quoted(&name))));
         }
+        fields.sort_by_key(|(place, _)| *place);
+        columns.extend(fields.into_iter().map(|(_, column)| column));
         format!("SELECT {} FROM fromset_instance AS i WHERE i.pid >= {first} AND i.pid < {past}", columns.join(", "))
     }
 

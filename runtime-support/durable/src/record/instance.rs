@@ -71,6 +71,16 @@ pub(crate) struct Loaded {
     pub stamp: Stamp,
     /// An event of this time or later is newer than the export.
     pub before: Time,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub overtaken: Option<Box<Overtaken>>,
+}
+
+/// The row as it would be without the export. A webhook that was on its way still emits what it would have there.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Overtaken {
+    pub row: StoredRow,
+    /// If that row was itself loaded, the time from which events are news to it.
+    pub since: Option<Time>,
 }
 
 impl Instance {

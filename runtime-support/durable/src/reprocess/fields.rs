@@ -5,6 +5,7 @@ use fromset::json::{Object, Shape, StoredRow};
 
 use super::job::Job;
 use super::outcome::Redone;
+use super::past::{Past, ROWS};
 use super::retrace::{Retraced, retrace};
 use crate::db::args;
 use crate::db::statements::log;
@@ -46,19 +47,22 @@ fn lacked(shape: &Shape, row: &StoredRow) -> Vec<String> {
 
 async fn fill_all(tx: &mut Tx<'_>, pids: &[Pid]) -> Result<Vec<Redone>> {
     let mut found = Vec::new();
-    for pid in pids {
-        if tx.lock(pid).await?.is_some_and(|instance| !instance.process.killed) {
-            found.extend(fill_one(tx, pid).await?);
-        }
-        if tx.is_heavy() {
-            tx.release().await?;
+    for pids in pids.chunks(ROWS) {
+        let mut past = Past::of(tx, pids).await?;
+        for pid in pids {
+            if tx.lock(pid).await?.is_some_and(|instance| !instance.process.killed) {
+                found.extend(fill_one(tx, &mut past, pid).await?);
+            }
+            if tx.is_heavy() {
+                tx.release().await?;
+            }
         }
     }
     Ok(found)
 }
 
-async fn fill_one(tx: &mut Tx<'_>, pid: &Pid) -> Result<Option<Redone>> {
-    let Some(Retraced { fields, row, is_complete }) = retrace(tx, pid, lacked).await? else { return Ok(None) };
+async fn fill_one(tx: &mut Tx<'_>, past: &mut Past, pid: &Pid) -> Result<Option<Redone>> {
+    let Some(Retraced { fields, row, is_complete }) = retrace(tx, past, pid, lacked).await? else { return Ok(None) };
     let mut decision = decide(tx, pid, Input::Open, None).await?;
     let is_new = |(name, value): &(&String, &_)| fields.contains(name) && decision.row.data.get(*name) != Some(*value);
     let mut data: Object = row.data.iter().filter(is_new).map(|(name, value)| (name.clone(), value.clone())).collect();

@@ -3,6 +3,7 @@
 mod fields;
 mod job;
 mod outcome;
+mod past;
 mod retrace;
 mod unknown;
 

@@ -3,21 +3,18 @@
 //! Each step starts from the row that the log shows before it, so a changed rule cannot lead the rest astray. A log has
 //! none of the events that a row keeps under `replay`, so there the row is carried from step to step.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use fromset::json::{Decoded, Object, Shape, StoredRow};
 use fromset::{Pid, Verdict};
 
+use super::past::Past;
 use crate::machine::{Event, Hosted, Input, Scene};
 use crate::record::hook::Hook;
 use crate::states::leaves;
 use crate::step::decide::needed_by;
 use crate::tx::Tx;
 use crate::{Happened, LogEntry, Record, Result};
-
-/// The entries whose webhooks are fetched together.
-const ENTRIES: u64 = 32;
 
 pub(super) struct Retraced {
     pub fields: Vec<String>,
@@ -42,12 +39,13 @@ struct Tracer<'a> {
 /// `lacked` picks the fields from the row of the first entry.
 pub(super) async fn retrace(
     tx: &mut Tx<'_>,
+    past: &mut Past,
     pid: &Pid,
     lacked: fn(&Shape, &StoredRow) -> Vec<String>,
 ) -> Result<Option<Retraced>> {
     let (machine, deployments, version) =
         (tx.shared.machine(pid.machine())?, tx.deployments.clone(), tx.instance(pid)?.version);
-    let mut entries = tx.stored_log(pid, 0, ENTRIES).await?;
+    let mut entries = past.entries(tx, pid, 0).await?;
     let (Some(first), Some(record)) = (entries.first(), deployments.record(pid.machine())) else { return Ok(None) };
     let (shape, defaults) = (&record.shape, &record.defaults);
     let mut tracer = Tracer {
@@ -61,42 +59,20 @@ pub(super) async fn retrace(
         is_complete: first.seq == 1,
     };
     while let Some(last) = entries.last().map(|entry| entry.seq).filter(|_| !tracer.fields.is_empty()) {
-        let hooks = tracer.hooks(tx, &entries).await?;
         for entry in entries {
-            tracer.follow(tx, entry, &hooks).await?;
+            let hook = match &entry.happened {
+                Happened::Event { hook: Some(id), .. } => past.hook(tx, machine, id).await?,
+                _ => None,
+            };
+            tracer.follow(tx, entry, hook.as_ref()).await?;
         }
-        entries = if last < version { tx.stored_log(pid, last, ENTRIES).await? } else { Vec::new() };
+        entries = if last < version { past.entries(tx, pid, last).await? } else { Vec::new() };
     }
     Ok(tracer.traced.map(|row| Retraced { fields: tracer.fields, row, is_complete: tracer.is_complete }))
 }
 
 impl Tracer<'_> {
-    /// The webhooks that are still kept. A batch is cut up once, and its elements are kept for the rows that follow.
-    async fn hooks(&self, tx: &mut Tx<'_>, entries: &[LogEntry]) -> Result<HashMap<String, Arc<Hook>>> {
-        let ids = entries.iter().filter_map(|entry| {
-            if let Happened::Event { hook, .. } = &entry.happened { hook.as_deref() } else { None }
-        });
-        let ids: Vec<_> = ids.collect();
-        let mut hooks = HashMap::new();
-        if !ids.is_empty() {
-            hooks.extend(tx.hooks(&ids).await?.into_iter().map(|hook| (hook.id.clone(), hook)));
-        }
-        for id in &ids {
-            let Some((whole, _)) = Hook::batch_of(id).filter(|_| !hooks.contains_key(*id)) else { continue };
-            let Some(whole) = tx.hooks(&[whole]).await?.pop() else { continue };
-            let name = id.split('.').nth(1).unwrap_or_default();
-            let elements = self.machine.rules.split(&whole.header_list(), &whole.bytes()).unwrap_or_default();
-            for (position, body) in elements.into_iter().enumerate() {
-                let element = Arc::new(whole.element(name, position, body));
-                tx.keep_hook(&element);
-                hooks.extend(ids.contains(&&*element.id).then(|| (element.id.clone(), element)));
-            }
-            tx.sql().await?;
-        }
-        Ok(hooks)
-    }
-
-    async fn follow(&mut self, tx: &mut Tx<'_>, entry: LogEntry, hooks: &HashMap<String, Arc<Hook>>) -> Result<()> {
+    async fn follow(&mut self, tx: &mut Tx<'_>, entry: LogEntry, hook: Option<&Arc<Hook>>) -> Result<()> {
         let logged = self.under_todays_names(entry.row);
         let is_replayed = self.shape.replay;
         let has_start = self.logged.is_some() || entry.seq == 1;
@@ -105,11 +81,11 @@ impl Tracer<'_> {
         let decide = |scene: &Scene<'_>, input: Input<'_>| self.machine.rules.decide(scene, input).ok();
         let mut is_lost = false;
         let decided = match &entry.happened {
-            Happened::Event { event: name, id, data, stamp, verdict, hook, .. }
+            Happened::Event { event: name, id, data, stamp, verdict, .. }
                 if has_start && (is_replayed || matches!(verdict, Verdict::Apply | Verdict::Ignore)) =>
             {
                 let mut decided = None;
-                if let Some(event) = self.event(name, data, hook.as_ref().and_then(|id| hooks.get(id))) {
+                if let Some(event) = self.event(name, data, hook) {
                     let needed = needed_by(tx, &event).await?;
                     let scene = Scene { event_id: id.as_deref(), needed: &needed, ..scene };
                     decided = decide(&scene, Input::Step(&event, *stamp));

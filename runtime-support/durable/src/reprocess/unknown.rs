@@ -70,7 +70,9 @@ fn reaches(job: &Job<'_>, names: Option<&str>, machine: &Hosted) -> bool {
 async fn take_page(job: &Job<'_>, wanted: Vec<(String, Taken)>) -> Result<Vec<Redone>> {
     let (shared, mut found, mut unseen) = (&job.engine.shared, Vec::new(), Vec::new());
     let ids = json(&wanted.iter().map(|(id, _)| id).collect::<Vec<_>>());
-    for row in if wanted.is_empty() { Vec::new() } else { shared.database.scan(hooks::THESE, args![&ids]).await? } {
+    for row in
+        if wanted.is_empty() { Vec::new() } else { shared.database.scan(hooks::THESE, args![&ids, u64::MAX]).await? }
+    {
         let hook = Arc::new(Hook::read(&row)?);
         let Ok(place) = wanted.binary_search_by(|(id, _)| id.cmp(&hook.id)) else { continue };
         let machines: Vec<_> =

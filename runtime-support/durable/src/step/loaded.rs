@@ -5,7 +5,7 @@ use fromset::json::shape::MergeRule;
 use fromset::{Order, Reason, Stamp, Time, Verdict};
 
 use crate::machine::{Decision, Event, Hosted, Input, Scene};
-use crate::record::instance::Loaded;
+use crate::record::instance::{Loaded, Overtaken};
 
 /// Takes away a step's effects. Its timers count from now, or a step long past would fire them at once.
 pub(crate) fn hush(decision: &mut Decision, old: Option<&StoredRow>, now: Time) {
@@ -20,7 +20,8 @@ pub(crate) fn hush(decision: &mut Decision, old: Option<&StoredRow>, now: Time) 
 /// Corrects the decision on an event whose row came from an export.
 pub(super) fn judge(machine: &Hosted, loaded: &Loaded, scene: &Scene<'_>, input: Input<'_>, decision: &mut Decision) {
     let (Some(old), Input::Step(event, stamp) | Input::Settle(event, stamp)) = (scene.row, input) else { return };
-    if stamp.at.is_some_and(|at| at >= loaded.before) && loaded.stamp.version.is_none()
+    let by_version = stamp.version.zip(loaded.stamp.version).map(|(event, object)| event > object);
+    if by_version.unwrap_or(stamp.at >= Some(loaded.before))
         || machine.shape.events.iter().any(|it| it.command && it.name == event.name)
     {
         return;
@@ -28,7 +29,14 @@ pub(super) fn judge(machine: &Hosted, loaded: &Loaded, scene: &Scene<'_>, input:
     if matches!(input, Input::Step(..)) && is_unplaced(machine, loaded, old, stamp, decision) {
         hold_or_pass(machine, old, decision);
     }
-    if !decision.effects.is_empty() && is_covered(machine, loaded, scene, (event, stamp), decision) {
+    let is_news = |it: &&Overtaken| it.since.is_none_or(|since| stamp.at >= Some(since));
+    let is_late = decision.from == decision.row.state && decision.reason.is_some_and(|it| it.verdict().is_final());
+    if let Some(overtaken) = loaded.overtaken.as_deref().filter(is_news).filter(|_| is_late) {
+        let tried = machine.rules.decide(&Scene { row: Some(&overtaken.row), ..*scene }, Input::Step(event, stamp));
+        if let Some(tried) = tried.ok().filter(|it| it.reason.is_some_and(|it| it.verdict().is_final())) {
+            (decision.effects, decision.overtaken) = (tried.effects, Some(Box::new(tried.row)));
+        }
+    } else if !decision.effects.is_empty() && is_covered(machine, loaded, scene, (event, stamp), decision) {
         decision.effects.clear();
     }
 }

@@ -33,11 +33,16 @@ pub(super) async fn start(tx: &mut Tx<'_>, pid: &Pid, process: Identity, decisio
 
 /// Stores a decision's row and effects, logs it, and gives the row's version.
 pub(crate) async fn take(tx: &mut Tx<'_>, pid: &Pid, decision: Decision, happened: Option<Happened>) -> Result<u64> {
-    let Decision { from, row, effects, is_final, deadline, cause, .. } = decision;
+    let Decision { from, row, effects, is_final, deadline, cause, overtaken, .. } = decision;
     let moved = from != row.state;
     note_timers(tx.instance_mut(pid)?, &row, cause, matches!(happened, Some(Happened::Timer { .. })));
     tx.set_row(pid, row)?;
     let instance = tx.instance_mut(pid)?;
+    if let Some(loaded) = &mut instance.loaded {
+        // After a move, the effects of earlier events would come out of order.
+        loaded.overtaken.take_if(|_| moved);
+        loaded.overtaken.iter_mut().zip(overtaken).for_each(|(kept, row)| kept.row = *row);
+    }
     let killed = instance.process.killed;
     let ends = is_final && !instance.ended;
     instance.deadline = deadline.filter(|_| !killed);

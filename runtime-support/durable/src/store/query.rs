@@ -2,7 +2,7 @@
 
 use fromset::__private::wire::is_alike;
 use fromset::json::shape::{FieldShape, StateKind, StateShape};
-use fromset::json::{DecodeError, Shape};
+use fromset::json::{DecodeError, Object, Shape, StoredRow};
 use fromset::{Pid, Time};
 use serde_json::Value;
 
@@ -127,7 +127,12 @@ impl Store {
         for (field, text) in &query.fields {
             let known = shape.fields.iter().find(|it| it.name == *field);
             let known = known.ok_or_else(|| DecodeError::UnknownField(field.clone()))?;
-            fields.push((field, spelt(known, text)));
+            let alone = Object::from_iter([(field.clone(), spelt(known, text))]);
+            let alone = StoredRow::new(shape.moves.first().map(|it| it.0.clone()).unwrap_or_default(), alone);
+            fields.push(match machine.rules.reopen(&alone) {
+                Err(mistyped @ DecodeError::Mistyped { .. }) => return Err(mistyped.into()),
+                read => (field, read.unwrap_or(alone).data.remove(field).unwrap_or_default()),
+            });
         }
         let fits = |row: &Row| {
             state.is_none_or(|state| active(shape, &row.state).contains(&state))

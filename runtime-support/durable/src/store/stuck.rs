@@ -2,16 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use fromset::json::{Object, Standing};
+use fromset::json::{Object, Standing, StoredRow};
 use fromset::{Pid, Reason, Stamp, Time, Verdict};
 use serde::Serialize;
 
 use super::handle::Store;
+use crate::machine::{Input, Scene};
 use crate::record::instance::Parked;
 use crate::record::outbox::topic;
+use crate::record::progress::LOOKUP;
 use crate::step::lookup::look_up_now;
 use crate::tx::{Tx, Wants};
-use crate::{Error, Result};
+use crate::{Error, Happened, Result};
+
+/// The states that a waiting event is tried in.
+const MOST_STATES: usize = 256;
 
 /// An event that has not landed.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -29,6 +34,10 @@ pub struct Waiting {
     pub verdict: Verdict,
     /// What it waits for, in words.
     pub reason: String,
+    /// The states in which it would apply, if it is early.
+    pub fits_in: Vec<String>,
+    /// Why the row's last lookup since then failed, if one has.
+    pub lookup_failure: Option<String>,
     /// The other rows that it needs.
     pub needs: Vec<Pid>,
     /// When it was parked, if the log still tells.
@@ -45,7 +54,17 @@ async fn describe(tx: &mut Tx<'_>, parked: Parked) -> Result<Waiting> {
     let Parked { command, receipt, expires, .. } = parked;
     let hook = tx.hook(command.hook.as_ref()).await?;
     let read = tx.shared.event(command.pid.machine(), &command.event, &command.data);
+    let (machine, mut fits_in) = (tx.shared.machine(command.pid.machine())?, Vec::new());
+    for (state, _) in machine.shape.moves.iter().take(MOST_STATES).filter(|_| receipt.verdict == Verdict::Retry) {
+        let Ok(event) = &read else { break };
+        let row = StoredRow::new(state.clone(), tx.instance(&command.pid)?.row.data.clone());
+        let scene = Scene { pid: &command.pid, row: Some(&row), cause: 0, now: tx.now, event_id: None, needed: &[] };
+        let reason = machine.rules.decide(&scene, Input::Step(event, command.stamp)).ok().and_then(|it| it.reason);
+        fits_in.extend((reason == Some(Reason::Applied)).then(|| state.clone()));
+    }
     Ok(Waiting {
+        fits_in,
+        lookup_failure: None,
         needs: read.map(|event| event.needs).unwrap_or_default(),
         event: command.event,
         id: command.id,
@@ -78,6 +97,8 @@ async fn waiting(tx: &mut Tx<'_>, pid: &Pid) -> Result<Vec<(Option<u64>, Waiting
             stamp: kept.stamp,
             verdict: Verdict::Retry,
             reason: Reason::Kept.to_string(),
+            fits_in: Vec::new(),
+            lookup_failure: None,
             needs: Vec::new(),
             since: None,
             expires: None,
@@ -100,7 +121,13 @@ impl Store {
         let mut all = Vec::new();
         for (seq, mut waiting) in found {
             if let Some(seq) = seq {
-                waiting.since = self.log(pid, seq - 1, 1).await?.first().filter(|it| it.seq == seq).map(|it| it.at);
+                let entries = self.log(pid, seq - 1, 1000).await?;
+                waiting.since = entries.first().filter(|it| it.seq == seq).map(|it| it.at);
+                let lookups = entries.into_iter().filter_map(|entry| match entry.happened {
+                    Happened::Run { name, detail, .. } if name == LOOKUP => Some(detail),
+                    _ => None,
+                });
+                waiting.lookup_failure = lookups.into_iter().next_back().flatten();
             }
             all.push(waiting);
         }

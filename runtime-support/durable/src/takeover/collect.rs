@@ -8,15 +8,15 @@ use serde_json::Value;
 use tokio::sync::mpsc;
 
 use super::finding::Finding;
+use super::sorter::Sorter;
 
 use crate::check::{check_depth, check_name};
 
 /// PostgreSQL holds a lock for each, in a table that by default has room for about 6,000.
-const PAGE: usize = 1000;
-const PAGE_BYTES: usize = 2 << 20;
+const PAGE: usize = 500;
+const PAGE_BYTES: usize = 512 << 10;
 
 /// The objects of one transaction.
-#[derive(Default)]
 pub(super) struct Page {
     pub objects: Vec<(usize, SenderObject)>,
     pub broken: Vec<Finding>,
@@ -33,12 +33,6 @@ pub(super) enum Dating {
     By(Time),
 }
 
-impl Default for Dating {
-    fn default() -> Self {
-        Self::By(Time::MAX)
-    }
-}
-
 pub(super) enum Stopped {
     Halt(Halt),
     /// Nobody waits for the pages any more.
@@ -53,9 +47,10 @@ impl From<Halt> for Stopped {
 
 pub(super) struct Collector {
     reader: ObjectReader,
-    pub page: Page,
-    bytes: usize,
-    /// For a thread that may block, where each page goes once it is full.
+    pub dating: Dating,
+    sorter: Sorter,
+    broken: Vec<Finding>,
+    /// For a thread that may block, where the pages go whenever it is full.
     pub out: Option<mpsc::Sender<Page>>,
     pub count: usize,
     /// Whether an object goes by its number, and not by its line.
@@ -67,24 +62,34 @@ pub(super) struct Collector {
 
 impl Collector {
     pub fn new(reader: ObjectReader, dating: Dating) -> Self {
-        let page = Page { dating, ..Page::default() };
-        Self { reader, page, bytes: 0, out: None, count: 0, numbers: false, last_key: None, list: Value::Null }
+        let (sorter, broken) = Default::default();
+        Self { reader, dating, sorter, broken, out: None, count: 0, numbers: false, last_key: None, list: Value::Null }
     }
 
     pub fn is_full(&self) -> bool {
-        self.page.objects.len() + self.page.broken.len() >= PAGE || self.bytes >= PAGE_BYTES
+        self.sorter.is_full() || self.broken.len() >= PAGE
     }
 
-    pub fn turn_page(&mut self) -> Page {
-        self.bytes = 0;
-        let next = Page { dating: self.page.dating, ..Page::default() };
-        Page { has_more: self.list["has_more"] == true, ..std::mem::replace(&mut self.page, next) }
+    /// All that it holds, in at least one page.
+    pub fn pages(&mut self) -> impl Iterator<Item = Page> + use<> {
+        let (dating, has_more) = (self.dating, self.list["has_more"] == true);
+        let (mut broken, mut objects) = (Some(std::mem::take(&mut self.broken)), self.sorter.drain().peekable());
+        std::iter::from_fn(move || {
+            let broken = broken.take().or_else(|| objects.peek().map(|_| Vec::new()))?;
+            let (mut page, mut bytes) = (Page { objects: Vec::new(), broken, dating, has_more }, 0);
+            while let Some((line, object, size)) = objects.next_if(|_| page.objects.len() < PAGE && bytes < PAGE_BYTES)
+            {
+                page.objects.push((line, object));
+                bytes += size;
+            }
+            Some(page)
+        })
     }
 
-    /// Takes off the first of a sender's objects, if it has sent more than fit in a page.
-    pub fn surplus(&mut self) -> Option<Page> {
-        let objects = (self.page.objects.len() > PAGE).then(|| self.page.objects.drain(..PAGE).collect())?;
-        Some(Page { objects, dating: self.page.dating, ..Page::default() })
+    /// Sends them to `out`.
+    pub fn flush(&mut self) -> Result<(), Stopped> {
+        let Some(out) = self.out.clone() else { return Ok(()) };
+        self.pages().try_for_each(|page| out.blocking_send(page).map_err(|_| Stopped::Unwanted))
     }
 
     fn add(&mut self, read: Result<SenderObject, (Option<String>, String)>, line: usize) -> Result<(), Stopped> {
@@ -92,30 +97,16 @@ impl Collector {
         let line = if self.numbers { self.count } else { line };
         match read {
             Ok(object) => {
-                self.bytes += object.data.values().map(weight).sum::<usize>();
-                self.last_key = self.numbers.then(|| object.key.clone());
-                self.page.objects.push((line, object));
+                self.sorter.push(line, &object);
+                self.last_key = Some(object.key);
             }
             Err((key, reason)) => {
                 self.last_key.clone_from(&key);
                 let key = key.map(|key| key[..key.floor_char_boundary(crate::limits::MAX_NAME_BYTES)].to_owned());
-                self.page.broken.push(Finding::Broken { line, key, reason });
+                self.broken.push(Finding::Broken { line, key, reason });
             }
         }
-        match self.out.clone().filter(|_| self.is_full()) {
-            Some(out) => out.blocking_send(self.turn_page()).map_err(|_| Stopped::Unwanted),
-            None => Ok(()),
-        }
-    }
-}
-
-/// About the bytes of its memory.
-fn weight(value: &Value) -> usize {
-    32 + match value {
-        Value::String(text) => text.len(),
-        Value::Array(items) => items.iter().map(weight).sum(),
-        Value::Object(members) => members.iter().map(|(name, value)| 64 + name.len() + weight(value)).sum(),
-        _ => 0,
+        if self.is_full() { self.flush() } else { Ok(()) }
     }
 }
 

@@ -24,7 +24,7 @@ use crate::shared::Shared;
 use crate::{Error, ExportError, Result};
 
 /// The most bytes of one object. A list may have any number.
-const OBJECT_BYTES: usize = 8 << 20;
+const OBJECT_BYTES: usize = 4 << 20;
 
 const ATTEMPTS: u32 = 6;
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
@@ -96,12 +96,14 @@ fn text(name: String, input: impl Read, mut collector: Collector, out: &Out) -> 
             Form::Json => objects::read(input, line, OBJECT_BYTES, &mut collector),
             Form::Csv => csv::read(input, line, OBJECT_BYTES, &mut collector),
         });
-    out.blocking_send(collector.turn_page()).map_err(|_| Error::Closed)?;
-    read.map_err(|error| stopped(name, error))
+    collector.flush().and(read).map_err(|error| stopped(name, error))
 }
 
-async fn send(out: &Out, page: Page) -> Result<()> {
-    out.send(page).await.map_err(|_| Error::Closed)
+async fn send(out: &Out, collector: &mut Collector) -> Result<()> {
+    for page in collector.pages() {
+        out.send(page).await.map_err(|_| Error::Closed)?;
+    }
+    Ok(())
 }
 
 async fn table(
@@ -126,10 +128,10 @@ async fn table(
         let row = row.map_err(|error| unreadable(Arc::new(error)))?;
         collector.take(&Message::new(&[], &row)?.textual(true), 0).map_err(|error| stopped(label.clone(), error))?;
         if collector.is_full() {
-            send(&out, collector.turn_page()).await?;
+            send(&out, &mut collector).await?;
         }
     }
-    send(&out, collector.turn_page()).await
+    send(&out, &mut collector).await
 }
 
 async fn list(shared: Arc<Shared>, api: Api, mut url: Url, mut collector: Collector, out: Out) -> Result<()> {
@@ -140,13 +142,11 @@ async fn list(shared: Arc<Shared>, api: Api, mut url: Url, mut collector: Collec
         if !matches!(body.trim_ascii_start().first(), Some(b'{' | b'[')) {
             return Err(ExportError::Answer("is not a list in JSON").into());
         }
-        (collector.page.dating, collector.list, collector.last_key) = (Dating::At(at), serde_json::Value::Null, None);
+        (collector.dating, collector.list, collector.last_key) = (Dating::At(at), serde_json::Value::Null, None);
         objects::read(&body[..], 1, OBJECT_BYTES, &mut collector)
             .map_err(|error| stopped("the sender's list".to_owned(), error))?;
-        while let Some(page) = collector.surplus() {
-            send(&out, page).await?;
-        }
-        send(&out, collector.turn_page()).await?;
+
+        send(&out, &mut collector).await?;
         let Some(next) = next_page(&url, &headers, &collector.list, collector.last_key.as_deref())? else {
             return Ok(());
         };

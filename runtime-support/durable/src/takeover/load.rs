@@ -7,7 +7,7 @@ use super::collect::Dating;
 use super::compare::{Compared, is_answered, second_of, stamp_of};
 use crate::clock::millis;
 use crate::machine::Input;
-use crate::record::instance::{Instance, Loaded};
+use crate::record::instance::{Instance, Loaded, Overtaken};
 use crate::step::advance::rest;
 use crate::step::decide::decide;
 use crate::step::loaded::hush;
@@ -19,13 +19,17 @@ use crate::{Happened, Result};
 
 fn memory(compared: &Compared<'_>, state: Option<String>) -> Loaded {
     let (Dating::At(read_at) | Dating::By(read_at)) = compared.dating;
-    Loaded { state, stamp: stamp_of(compared.object, compared.dating), before: second_of(read_at) }
+    Loaded { state, stamp: stamp_of(compared.object, compared.dating), before: second_of(read_at), overtaken: None }
 }
 
-/// Sets the row to the object. The events that wait there are this store's own, so they keep their effects.
+/// Sets the row to the object. The events that wait there are this store's own, so they keep their rules' effects.
 pub(super) async fn load(tx: &mut Tx<'_>, compared: Compared<'_>) -> Result<()> {
-    let loaded = memory(&compared, Some(compared.decision.row.state.clone()));
-    let Compared { pid, mut decision, dating, .. } = compared;
+    let mut loaded = memory(&compared, Some(compared.decision.row.state.clone()));
+    let Compared { pid, mut decision, dating, row, .. } = compared;
+    let earlier = tx.instance(&pid).ok().and_then(|instance| instance.loaded.clone());
+    let since = earlier.as_ref().filter(|it| it.state.is_some()).map(|it| it.before);
+    let overtaken = row.map(|row| Box::new(Overtaken { row: row.only(|_| true), since }));
+    loaded.overtaken = earlier.and_then(|it| it.overtaken).or(overtaken);
     let pid = &pid;
     let old = tx.instance(pid).ok().map(|instance| &instance.row);
     let owed = old.map(|old| old.owed.clone()).unwrap_or_default();

@@ -8,6 +8,7 @@ mod feed;
 mod finding;
 mod load;
 mod reconcile;
+mod sorter;
 
 pub use self::backfill::Backfilled;
 pub(crate) use self::backfill::backfill;

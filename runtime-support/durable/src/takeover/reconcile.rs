@@ -67,8 +67,11 @@ pub(crate) async fn reconcile(
     // Eight bytes for each object are all that grows.
     let (hasher, mut listed) = (RandomState::new(), Vec::new());
     let (mut tally, mut done, mut begun) = (Reconciled::default(), 0, engine.shared.clock.now());
+    let mut has_more = false;
     while let Some(page) = feed.next().await? {
         let (Dating::At(read_at) | Dating::By(read_at)) = page.dating;
+
+        has_more = page.has_more;
         let count = (page.objects.len() + page.broken.len()) as u64;
         let of_broken = page
             .broken
@@ -93,7 +96,7 @@ pub(crate) async fn reconcile(
         begun,
         |key| listed.binary_search(&hasher.hash_one(key)).is_ok(),
         |extra| {
-            if how.whole || feed.is_whole {
+            if (how.whole || feed.is_whole) && !has_more {
                 tally.count(&extra);
                 tell(Note::Found(extra));
             } else {

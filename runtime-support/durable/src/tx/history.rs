@@ -1,10 +1,12 @@
 //! Reads a row's log. A stored entry may hold only the fields that changed, and is made whole here.
 
+use std::collections::HashMap;
+
 use fromset::Pid;
 use fromset::json::StoredRow;
 
 use crate::db::statements::log;
-use crate::db::{Conn, Fetched, args};
+use crate::db::{Conn, Fetched, args, json};
 use crate::limits::BATCH_BYTES;
 use crate::{LogEntry, Result};
 
@@ -26,6 +28,19 @@ pub(crate) async fn page(conn: &mut Conn<'_>, pid: &Pid, after: u64, limit: u64)
     }
     let found = conn.fetch(log::BETWEEN, args![first.int(0)?, pid.as_str(), first.int(1)?, last]).await?;
     make_whole(&found, after)
+}
+
+/// The whole logs of those rows that have only a few small entries.
+pub(crate) async fn short(
+    conn: &mut Conn<'_>,
+    pids: &[Pid],
+    entries: u64,
+    bytes: u64,
+) -> Result<HashMap<Pid, Vec<LogEntry>>> {
+    let found = conn.fetch(log::SHORT, args![&json(pids), entries, bytes]).await?;
+    let logs = found.chunk_by(|a, b| a.text(2).ok() == b.text(2).ok());
+    let whole = logs.filter(|log| log.iter().all(|entry| entry.maybe_text(1).is_ok_and(|body| body.is_some())));
+    whole.map(|log| Ok((log[0].pid(2)?, make_whole(log, 0)?))).collect()
 }
 
 /// Goes through the whole log.

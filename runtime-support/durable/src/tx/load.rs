@@ -1,6 +1,6 @@
 //! Locks and reads what a transaction works on.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use fromset::{Pid, Time};
@@ -198,15 +198,15 @@ impl Tx<'_> {
         if let Some(pending) = self.pending.hooks.iter().find(|hook| hook.id == *id) {
             return Ok(Some(pending.clone()));
         }
-        let hook = self.hooks(&[id]).await?.pop();
+        let hook = self.hooks(&[id], u64::MAX).await?.pop();
         self.weight += hook.as_ref().map_or(0, |hook| hook.body.len());
         Ok(hook)
     }
 
-    /// Those of them that are stored.
-    pub async fn hooks(&mut self, ids: &[&str]) -> Result<Vec<Arc<Hook>>> {
+    /// Those of them that are stored, and have at most so many bytes.
+    pub async fn hooks(&mut self, ids: &[&str], bytes: u64) -> Result<Vec<Arc<Hook>>> {
         self.conn
-            .fetch(hooks::THESE, args![&json(ids)])
+            .fetch(hooks::THESE, args![&json(ids), bytes])
             .await?
             .iter()
             .map(|row| Hook::read(row).map(Arc::new))
@@ -216,6 +216,11 @@ impl Tx<'_> {
     /// A page of a row's log as it is stored, without what this transaction has yet to write.
     pub async fn stored_log(&mut self, pid: &Pid, after: u64, limit: u64) -> Result<Vec<LogEntry>> {
         history::page(&mut self.conn, pid, after, limit).await
+    }
+
+    /// The same for those of several rows whose logs are short.
+    pub async fn short_logs(&mut self, pids: &[Pid], entries: u64, bytes: u64) -> Result<HashMap<Pid, Vec<LogEntry>>> {
+        history::short(&mut self.conn, pids, entries, bytes).await
     }
 
     /// The time of a locked row's last log entry, unless that only loaded it.

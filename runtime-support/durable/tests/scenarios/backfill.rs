@@ -153,6 +153,27 @@ on_both! {
         assert_eq!(brief(&store, "Subscription/ended").await, "canceled new");
     }
 
+    async fn a_webhook_that_was_on_its_way_to_a_live_row_keeps_its_effects(world) {
+        let store = world.open(SUBSCRIPTION).await;
+        saw(&store, "a", ago(5), "active", "pro").await;
+        backfill(&store, "Subscription", export(subscription("a", "canceled", "pro")).as_of(START)).await;
+        saw(&store, "a", ago(6), "trialing", "pro").await;
+        assert_eq!(brief(&store, "Subscription/a").await, "canceled pro GrantAccess");
+        for at in [ago(1), ago(1) + 1] {
+            assert_eq!(saw(&store, "a", at, "canceled", "pro").await, "ignore");
+        }
+        assert_eq!(brief(&store, "Subscription/a").await, "canceled pro GrantAccess RevokeAccess");
+    }
+
+    async fn a_column_is_not_taken_for_what_it_is_not(world) {
+        let store = world.open(&INVOICE.replace("envelope stripe;", "envelope stripe; table \"t\" { key = stripe_id; }")).await;
+        let psql = " id | stripe_id | status | amount_paid | number\n----+----+---+---+---\n 1 | in_1 | paid | 2000 | \\N\n 2 |  | open | 0 | A\n 3 | in_3 | paid | 20.00 | B\n(3 rows)\n";
+        let done = backfill(&store, "Invoice", text(psql)).await;
+        assert_eq!((done.loaded, done.broken), (1, 2));
+        assert_eq!(row(&store, "Invoice/in_1").await.data["number"], Value::Null);
+        assert_eq!(backfill(&store, "Invoice", export(json!({ "id": "a", "object": "quote", "status": "open" }))).await.broken, 1);
+    }
+
     async fn an_event_from_before_an_undated_export_changes_nothing_without_a_lookup(world) {
         let store = world.open(SUBSCRIPTION).await;
         backfill(&store, "Subscription", export(["a", "b", "c", "d"].map(|key| subscription(key, "active", "pro")).into())).await;

@@ -40,6 +40,22 @@ on_both! {
         assert_eq!(keys(None, Some(("plan", "pro")), None).await, "ac");
     }
 
+    async fn the_users_grants_and_views_outlast_a_change(world) {
+        let store = filled(&world).await;
+        let grant = if world.is_postgres() { "GRANT SELECT ON fromset_rows_seat_plan TO PUBLIC" } else { "" };
+        store.execute(&format!("CREATE VIEW mine AS SELECT key FROM fromset_rows_seat_plan; {grant}")).await.unwrap();
+        let added = PLAN.replace("data plan", "data note: String; data plan");
+        let store = world.open(&added).await;
+        assert_eq!(world.select("SELECT key FROM mine").await.len(), 3);
+        if world.is_postgres() {
+            let retyped = added.replace("note: String", "note: bool");
+            assert!(world.refusal(&retyped).await.contains("view mine depends on"));
+            store.execute("DROP VIEW mine").await.unwrap();
+            world.open(&retyped).await;
+            assert!(world.select("SELECT relacl::text FROM pg_class WHERE relname = 'fromset_rows_seat_plan'").await[0].contains(",=r/"));
+        }
+    }
+
     async fn an_index_finds_what_a_scan_does_and_follows_the_source(world) {
         let long = "é".repeat(3000);
         filled(&world).await.send(command("SeatPlan/d", "Begin").field("plan", &*long).field("seats", 1)).await.unwrap();

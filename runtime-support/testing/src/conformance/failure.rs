@@ -79,6 +79,7 @@ impl<State: PartialEq> Failure<State> {
                 "; read the sender's record, and do not fail"
             }
             (Verdict::Lookup, false, true) => "; the sender's retries never settle it, so read its record",
+            (Verdict::Lookup, true, true) if *status == super::script::PARKED => "; it was parked, and never settled",
             (Verdict::Apply, _, false) if self.has_parked => "; an event that got a 202 has to land once it can",
             (Verdict::Retry | Verdict::Lookup, true, true) => "; after a 2xx the sender never sends it again",
             (Verdict::Ignore, _, false) => "; applying it undoes what came after",

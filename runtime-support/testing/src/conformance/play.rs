@@ -41,7 +41,7 @@ struct Game<'a, M: Model> {
 }
 
 enum Turn {
-    /// With whether the answer was a 2xx.
+    /// With whether the answer was a 2xx. One that only parks a `lookup` does not count, since that is yet to be settled.
     Right(Verdict, bool),
     Wrong,
     Undecided,
@@ -102,7 +102,15 @@ impl<M: Model> Tester<'_, M> {
         let is_elsewhere = |end: &M::State| {
             game.expected.last().is_some_and(|(reason, state)| reason.verdict() == Verdict::Lookup && state != end)
         };
-        Ok(end.filter(is_elsewhere).and_then(|end| Some(Failure { record: Some(end), ..game.failure()? })))
+        let end = end.filter(is_elsewhere);
+        for attempt in (0..).take_while(|_| game.may_lag && end.is_some()) {
+            match handler.read_again(&game.key, attempt).await? {
+                Some(state) if state.as_ref().ok() == end.as_ref() => return Ok(None),
+                Some(_) => {}
+                None => break,
+            }
+        }
+        Ok(end.and_then(|end| Some(Failure { record: Some(end), ..game.failure()? })))
     }
 }
 
@@ -115,9 +123,11 @@ impl<M: Model> Game<'_, M> {
         let from = self.expected.last().map_or(&self.script.start, |(_, state)| state);
         let looks_up = predictions.iter().any(|(_, it)| it.reason.verdict() == Verdict::Lookup);
         let records = if looks_up { self.records() } else { Vec::new() };
+        // Where no history tells, the sender may as well be where the row is.
+        let record = records.first().or(looks_up.then_some(from));
+        self.tester.has_looked_up.set(self.tester.has_looked_up.get() || looks_up);
         let id = format!("evt_{}_{}", self.key, step.number);
-        let mut answer =
-            handler.deliver(Situation { key: &self.key, id: &id, from, record: records.first() }, step).await?;
+        let mut answer = handler.deliver(Situation { key: &self.key, id: &id, from, record }, step).await?;
         self.may_lag |= matches!(answer, Answer::Status { status: PARKED, .. });
 
         let mut right = self.judge(&predictions, &answer, &records);
@@ -132,7 +142,9 @@ impl<M: Model> Game<'_, M> {
         }
         let turn = match (right.first(), &answer) {
             (Some((_, it)), Answer::Status { status, .. }) => {
-                Turn::Right(it.reason.verdict(), (200..300).contains(status))
+                let is_put_off =
+                    self.tester.must_settle && it.reason.verdict() == Verdict::Lookup && it.parked.contains(&step);
+                Turn::Right(it.reason.verdict(), (200..300).contains(status) && !is_put_off)
             }
             _ => Turn::Wrong,
         };

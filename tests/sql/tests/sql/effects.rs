@@ -1,11 +1,17 @@
 //! The effects that statements return. `agreement` holds those of random machines to the interpreter.
 
+use fromset_compiler::emit::sql::Options;
 use fromset_core::json::Value as Json;
 
 use crate::database::{Bound, Database};
 use crate::table::Table;
 
-on_both!(settling_leaves_with_the_old_fields_and_enters_with_the_new, arguments_keep_their_types);
+on_both!(
+    a_settled_row_is_still_guarded_against_the_next_old_event,
+    without_stamps_a_late_event_does_not_overwrite_what_was_there,
+    settling_leaves_with_the_old_fields_and_enters_with_the_new,
+    arguments_keep_their_types
+);
 
 async fn settling_leaves_with_the_old_fields_and_enters_with_the_new(mut database: Database) {
     let source = "machine Seat { delivery unordered by version; initial state Off;
@@ -23,6 +29,37 @@ async fn settling_leaves_with_the_old_fields_and_enters_with_the_new(mut databas
     for (version, (before, after, plan, expected)) in (1..).zip(steps) {
         let record = ["a".into(), before.into(), after.into(), Bound::Int(version), plan.into()];
         assert_eq!(table.settle(&mut database, &record).await, expected);
+    }
+}
+
+async fn taken_over(database: &mut Database, delivery: &str, merge: &str, back: &str) -> Table {
+    database
+        .script("CREATE TABLE t (key text PRIMARY KEY, state text, plan text); INSERT INTO t VALUES ('a', 'On', 'pro')")
+        .await;
+    let source = format!(
+        "machine T {{ delivery unordered {delivery}; table \"t\" {{ plan = plan; }} initial state Off; state On; event Up(plan: String), Down;
+            data plan: Option<String> {merge}; on Up from Off -> On {{ plan = Some(event.plan); }} {back} }}"
+    );
+    Table::with(database, &source, Options { alter: true, ..Options::new(database.dialect) }).await
+}
+
+async fn a_settled_row_is_still_guarded_against_the_next_old_event(mut database: Database) {
+    let table = taken_over(&mut database, "by time", "latest", "on Down from On -> Off;").await;
+    if database.is_postgres() {
+        database.script("SET plan_cache_mode = force_generic_plan").await;
+    }
+    for at in ["1700000000", "1700000100"] {
+        let answer = database.query(&table.script.statements[1].sql, &["a".into(), at.into()]).await.unwrap();
+        assert_eq!(answer[0][0].as_deref(), Some("lookup"));
+        assert_eq!(table.settle(&mut database, &["a", "On", "On", at, "pro"].map(Bound::from)).await, "On");
+    }
+}
+
+async fn without_stamps_a_late_event_does_not_overwrite_what_was_there(mut database: Database) {
+    let table = taken_over(&mut database, "", "", "").await;
+    for (plan, verdict) in [("basic", "lookup"), ("pro", "ignore")] {
+        let answer = database.query(&table.script.statements[0].sql, &["a".into(), plan.into()]).await.unwrap();
+        assert_eq!(answer[0][0].as_deref(), Some(verdict));
     }
 }
 

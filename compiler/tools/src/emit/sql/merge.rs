@@ -56,6 +56,10 @@ impl Writer<'_, '_> {
         let (layout, dialect) = (&self.target.layout, self.dialect);
         let columns = layout.fields[field.id.index()];
         let (column, old) = (&layout.columns[columns.value], &row[columns.value].value);
+        // Without stamps, no mark of the takeover guards the row, and a late event is all that can be told.
+        if column.is_mapped && field.merge.is_none() && self.is_late && layout.as_of.is_none() {
+            return all([dialect.equal(old, &dialect.literal(&column.default)).not(), dialect.equal(old, new).not()]);
+        }
         let is_concerned = column.is_mapped && matches!(merging, Merging::Sent(Rivalry { latest: true, .. }));
         let Some(tied) = columns.tied.filter(|_| is_concerned) else { return Sql::bool(false) };
         let may_be_older = match columns.stamp.zip(layout.as_of) {

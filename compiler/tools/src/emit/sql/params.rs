@@ -157,11 +157,8 @@ pub fn checked(dialect: Dialect, given: &Sql, ty: &Type, name: &str, is_required
     // Plain SQL cannot raise an error, but both of these fail and quote their input.
     let failure = match (dialect, dialect.column_type(ty)) {
         (Dialect::Sqlite, _) => atom!("json_extract('{{}}', {message} || quote({given}))"),
-        // Unlike a constant, the result of `concat` is not cast before it is needed.
-        (_, "text") if matches!(ty, Type::Enum(_)) => {
-            atom!("concat({message}, quote_nullable({given}))::integer::text")
-        }
-        (_, "text") => atom!("concat({message}, 'NULL')::integer::text"),
+        // Unlike a constant, the result of `concat` is not cast before it is needed, if a bound value is in it.
+        (_, "text") => atom!("concat({message}, quote_nullable({given}))::integer::text"),
         (_, column) => atom!("concat({message}, quote_nullable({given}))::{column}"),
     };
     match is_required {

@@ -75,12 +75,23 @@ pub fn statement(target: &Target<'_>) -> Settle {
         _ => bind("version", &Type::Int(IntType::I64), true),
     });
 
+    // A record that answers an event from before the takeover leaves the row as guarded against the next such event.
+    let is_still_taken_over = match (layout.as_of.filter(|_| layout.moved_by.is_some()), &stamp) {
+        (Some(as_of), Some(stamp)) => all([target.is_taken_over(&row), stamp.0.compare("<=", &row[as_of].value)]),
+        _ => Sql::bool(false),
+    };
+    let unless_taken_over = |kept: &Sql, new| case([(is_still_taken_over.clone(), kept.clone())], new);
     let names: Vec<&str> = matrix.positions().map(|at| matrix[at].stored.as_str()).collect();
     // Literals take the type of the column, which may be an enum.
     let arms: String = names.iter().map(|name| format!(" WHEN {0} THEN {0}", dialect.string(name))).collect();
     let mut writes = vec![(STATE, atom!("CASE {state}{arms} ELSE {} END", row[STATE].stored))];
-    writes.extend(layout.as_of.zip(stamp.as_ref()).map(|(as_of, stamp)| (as_of, stored(as_of, stamp))));
-    writes.extend(layout.moved_by.map(|column| (column, Sql::null())));
+    writes.extend(
+        layout
+            .as_of
+            .zip(stamp.as_ref())
+            .map(|(as_of, stamp)| (as_of, unless_taken_over(&row[as_of].stored, stored(as_of, stamp)))),
+    );
+    writes.extend(layout.moved_by.map(|column| (column, unless_taken_over(&row[column].stored, Sql::null()))));
     for (field, columns) in machine.fields.iter().zip(&layout.fields).filter(|it| is_in_record(machine, it.0)) {
         let given = bind(&field.name, field.ty.innermost(), false);
         let takes_null = matches!(field.ty, Type::Option(_)) && !field.ignores_null();
@@ -90,7 +101,15 @@ pub fn statement(target: &Target<'_>) -> Settle {
         };
         write(columns.value, stored(columns.value, &given));
         if let Some((column, stamp)) = columns.stamp.zip(stamp.as_ref()) {
-            write(column, if field.merge == Some(Merge::Latest) { stamp.0.clone() } else { Sql::null() });
+            let taken_over_at = layout.as_of.map_or_else(Sql::null, |as_of| row[as_of].value.clone());
+            write(
+                column,
+                if field.merge == Some(Merge::Latest) {
+                    unless_taken_over(&taken_over_at, stamp.0.clone())
+                } else {
+                    Sql::null()
+                },
+            );
         }
         columns.tied.into_iter().for_each(|column| write(column, dialect.string(",")));
         columns.written.into_iter().for_each(|column| write(column, Sql::bool(true)));

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::target::Statement;
 use crate::model::routing::{Parts, Route, Routing, Spot};
-use crate::model::{Event, Machine, Place, Preset, Segment, mapping};
+use crate::model::{Event, Machine, MappedCase, Place, Preset, Segment, mapping};
 
 pub struct Wire<'a> {
     machine: &'a Machine,
@@ -138,6 +138,19 @@ impl<'a> Wire<'a> {
 
     /// Where the record that settles a lookup is in the sender's object, if the machine says.
     pub fn object(&self) -> Option<Value> {
-        mapping::of(self.machine).status.map(|_| parsed(&fromset_ir::object_shape::json(self.machine)))
+        let mut mapping = mapping::of(self.machine);
+        mapping.status.as_ref()?;
+        // A store takes a state's name in any spelling, which a handler cannot.
+        for state in self.machine.states.iter().filter(|state| state.children.is_empty()) {
+            let mut statuses = vec![state.stored.clone(), heck::AsSnakeCase(&state.name).to_string()];
+            statuses.dedup();
+            statuses.retain(|status| !mapping.cases.iter().any(|it| it.when.is_none() && it.statuses.contains(status)));
+            mapping.cases.extend((!statuses.is_empty()).then(|| MappedCase {
+                statuses,
+                when: None,
+                states: vec![state.id],
+            }));
+        }
+        Some(parsed(&fromset_ir::object_shape::json(self.machine, &mapping)))
     }
 }

@@ -9,8 +9,10 @@ pub const PUT_LARGE: &str = "
     INSERT INTO fromset_hook (id, at, machine, headers, is_hex, body, taken)
     VALUES ($1, $2, NULLIF($3, ''), $4, $5, $6, NULLIF($7, ''))
     ON CONFLICT DO NOTHING";
+/// Those of more than `$2` bytes are left out.
 pub const THESE: &str = "
-    SELECT id, at, machine, headers, is_hex, body FROM fromset_hook WHERE id IN {SELECT value FROM LIST($1)} ORDER BY id";
+    SELECT id, at, machine, headers, is_hex, body FROM fromset_hook WHERE id IN {SELECT value FROM LIST($1)}
+    AND octet_length(body) <= $2 ORDER BY id";
 
 /// Those after the id `$1` and before `$2`, with their sizes.
 pub const PAGE: &str = "

@@ -35,3 +35,10 @@ pub const FIRSTS: &str = "
     SELECT pid, (SELECT CASE WHEN octet_length(l.body) <= 65536 THEN l.body END FROM fromset_log AS l
                  WHERE l.born = i.born AND l.pid = i.pid ORDER BY l.seq LIMIT 1)
     FROM fromset_instance AS i WHERE pid > $2 AND pid < $1 || '0' ORDER BY pid LIMIT 200";
+
+/// The whole logs of those rows `$1` that have at most `$2` entries. An entry of more than `$3` bytes has no body.
+pub const SHORT: &str = "
+    SELECT l.base, CASE WHEN octet_length(l.body) <= $3 THEN l.body END, l.pid
+    FROM fromset_instance AS i CROSS JOIN fromset_log AS l
+    WHERE i.pid IN {SELECT value FROM LIST($1)} AND i.version <= $2 AND l.born = i.born AND l.pid = i.pid
+    ORDER BY l.pid, l.seq";
