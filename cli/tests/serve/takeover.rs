@@ -55,6 +55,7 @@ fn findings_set_the_exit_status_and_come_as_json() {
     let broken = sandbox.pipe("id,status\nin_1,open\nin_2,lost\nin_3,paid\n", ["backfill", "invoice", "-"]).failure(1);
     assert!(broken.contains("<stdin>, line 3, id in_2: `status`") && broken.contains("2 loaded, 1 broken"), "{broken}");
     sandbox.pipe("id,status\nin_1,open\n", ["reconcile", "Invoice", "-"]).success();
+    assert!(sandbox.pipe("", ["reconcile", "Invoice", "-"]).stdout.contains("in_1: \"Open\" here, no object there"));
     let ran = sandbox.pipe("id,status\nin_1,void\n", ["reconcile", "Invoice", "-", "--json"]);
     let differences = json!([{ "field": "state", "row": "Open", "export": "Void" }]);
     let expected = json!({ "finding": "differs", "key": "in_1", "differences": differences, "mend": "fixable" });

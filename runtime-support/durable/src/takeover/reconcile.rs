@@ -96,7 +96,8 @@ pub(crate) async fn reconcile(
         begun,
         |key| listed.binary_search(&hasher.hash_one(key)).is_ok(),
         |extra| {
-            if (how.whole || feed.is_whole) && !has_more {
+            // An export that failed may be empty, and must not pass for one that agrees.
+            if (how.whole || feed.is_whole || done == 0) && !has_more {
                 tally.count(&extra);
                 tell(Note::Found(extra));
             } else {
