@@ -47,10 +47,14 @@ impl Columns {
         row.iter().map(|cell| cell.trim_start_matches('\u{feff}').trim()).eq(&self.names)
     }
 
-    pub fn check_length(&self, row: &StringRecord) -> Result<(), Flaw> {
-        match row.iter().skip(self.names.len()).any(|cell| !cell.trim().is_empty()) {
-            true => Err(Flaw::ExtraCells { found: row.len(), expected: self.names.len() }),
-            false => Ok(()),
+    pub fn check_length(&self, row: &StringRecord, may_be_short: bool) -> Result<(), Flaw> {
+        let (found, expected) = (row.len(), self.names.len());
+        if row.iter().skip(expected).any(|cell| !cell.trim().is_empty()) {
+            Err(Flaw::ExtraCells { found, expected })
+        } else if !may_be_short && self.names.iter().skip(found).any(|name| !name.is_empty()) {
+            Err(Flaw::MissingCells { found, expected })
+        } else {
+            Ok(())
         }
     }
 

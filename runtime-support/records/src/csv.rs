@@ -55,7 +55,8 @@ pub fn read<S: Sink>(input: impl Read, first_line: usize, limit: usize, sink: &m
             row.trim();
         }
         if !is_decoration(&row) && !columns.are_repeated_in(&row) {
-            columns.with_message(&row, |message| match flaw.or_else(|| columns.check_length(&row).err()) {
+            let flaw = flaw.or_else(|| columns.check_length(&row, S::TAKES_SHORT_ROWS).err());
+            columns.with_message(&row, |message| match flaw {
                 Some(flaw) => sink.broken(flaw, Some(message), line),
                 None => sink.take(message, line),
             })?;

@@ -29,6 +29,8 @@ pub enum Flaw {
     ColumnTwice(String),
     #[error("the row has {found} cells, and the header {expected}; quote a cell that holds the separator")]
     ExtraCells { found: usize, expected: usize },
+    #[error("the row has {found} cell(s), and the header {expected}; is it cut short?")]
+    MissingCells { found: usize, expected: usize },
     #[error("a quote in this row is never closed")]
     OpenQuote,
 }
@@ -48,6 +50,9 @@ impl From<io::Error> for Halt {
 
 pub trait Sink {
     type Error: From<Halt>;
+
+    /// Whether a row of CSV may stop before its last columns, which then count as empty.
+    const TAKES_SHORT_ROWS: bool = true;
 
     /// Whether a record with these members is one of those wanted. It is how a CSV's header is found.
     fn fits(&self, record: &Message<'_>) -> bool;

@@ -35,6 +35,11 @@ pub enum Command {
 
 impl Command {
     pub fn run(self) -> Result<Exit, Error> {
+        // They hold little at a time, and huge pages would add a third to it. A refusal costs only that.
+        #[cfg(target_os = "linux")]
+        if matches!(self, Self::Backfill(_) | Self::Reconcile(_) | Self::Reprocess(_)) {
+            let _ = rustix::thread::disable_transparent_huge_pages(true);
+        }
         let runtime = tokio::runtime::Runtime::new()?;
         let exit = runtime.block_on(async {
             match self {

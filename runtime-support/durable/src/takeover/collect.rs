@@ -113,6 +113,9 @@ impl Collector {
 impl Sink for Collector {
     type Error = Stopped;
 
+    // An empty cell can clear a field, so a file that was cut short must not supply one.
+    const TAKES_SHORT_ROWS: bool = false;
+
     fn fits(&self, record: &Message<'_>) -> bool {
         self.has_key(record) && self.has_status(record)
     }

@@ -128,6 +128,8 @@ on_both! {
         assert_eq!((done.loaded, done.broken), (3, 7));
         let done = backfill(&store, "Subscription", text(&b"id,status\nd,active,more\ne,\xff\nf,active\n"[..])).await;
         assert_eq!((done.loaded, done.broken), (1, 2));
+        let done = backfill(&store, "Subscription", text("id,status,price,\ng,active,\nh,active")).await;
+        assert_eq!((done.loaded, done.broken), (1, 1));
     }
 
     async fn a_list_that_is_larger_than_any_object_streams(world) {
