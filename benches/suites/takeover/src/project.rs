@@ -16,7 +16,7 @@ pub struct Project {
 /// The `n`th of so many subscriptions. Keys are random, as a sender's are.
 pub fn object(n: u64, of: u64) -> String {
     let key = n.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    let status = if n % (of / RARE) == 0 { "past_due" } else { "active" };
+    let status = if n.is_multiple_of(of / RARE) { "past_due" } else { "active" };
     let price = if n % (of / RARE) == 1 { "rare" } else { "usual" };
     format!(
         r#"{{"id":"sub_{key:016x}","object":"subscription","created":1700000000,"currency":"eur","customer":"cus_{n}","items":{{"object":"list","data":[{{"id":"si_{n}","quantity":1,"price":{{"id":"{price}","unit_amount":500}}}}]}},"status":"{status}"}}"#
